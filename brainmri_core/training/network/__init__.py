@@ -1,0 +1,1 @@
+"""Training of the `network` method. Needs the `train` extra."""

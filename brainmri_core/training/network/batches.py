@@ -1,0 +1,124 @@
+"""The endless stream of synthesised batches that the network trains on."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from ...arrays import Array, Mask, resize
+from ...labels import NO_TUMOUR
+from ...segment.anatomy import brain_mask
+from ...segment.framing import INPUT_SIDE_PX, cut_out, head_frame, network_input
+from ...segment.morphology import closing, fill_holes
+from . import augment, contrast, impostors, transplant
+from .sample import Sample
+
+_STORED_SIDE_PX = 288  # leaves detail for close-ups
+IGNORED = -1
+
+
+class Batch(NamedTuple):
+    images: Array  # (n, 2, 192, 192)
+    lesions: Array  # (n, 1, 96, 96), 0 to 1
+    outlined: Array  # whether `lesions` is known
+    classes: Array  # index, or IGNORED
+    brain_mri: Array  # 1, 0 or IGNORED
+
+
+def stored_sample(image: Array, lesion: Mask | None, label: str, sequence: str, aspect: float = 1.0) -> Sample:
+    frame = head_frame(image, aspect)
+    square = cut_out(image, frame, _STORED_SIDE_PX)
+    outline = np.zeros(square.shape, bool) if lesion is None else frame.cut(lesion, _STORED_SIDE_PX) > 0.5
+    brain = fill_holes(closing(brain_mask(square) | outline, 6))
+    outlined = bool(outline.any()) or label == NO_TUMOUR
+    return Sample(np.minimum(square, 20).astype(np.float16), outline, brain, label, sequence, outlined)
+
+
+def healthy_head_samples(volume: Array) -> Iterator[Sample]:
+    """Slices in three planes of a healthy T1 head, axial and with cubic voxels."""
+    for planes in (volume, volume[::-1].transpose(1, 0, 2), volume[::-1].transpose(2, 0, 1)):
+        for image in planes[:: max(1, len(planes) // 90)]:
+            if (image > 0.15 * volume.max()).mean() > 0.02:
+                yield stored_sample(image, None, NO_TUMOUR, "t1")
+
+
+class BatchMaker:
+    def __init__(
+        self, samples: Sequence[Sample], sources: Sequence[str], healthy_heads: Sequence[Sample], classes: Sequence[str]
+    ) -> None:
+        self._samples, self._healthy_heads, self._classes = samples, healthy_heads, list(classes)
+        groups = [(source, sample.label) for source, sample in zip(sources, samples, strict=True)]
+        in_group, in_class = Counter(groups), Counter(sample.label for sample in samples)
+        # Small sources and rare classes are drawn more often, but not as often as large ones.
+        weights = np.array([in_group[group] ** -0.35 * in_class[group[1]] ** -0.3 for group in groups])
+        # A FLAIR outline often cannot be seen on the same slice's T1.
+        flair_sources = {source for source, s in zip(sources, samples, strict=True) if s.sequence == "flair"}
+        borrowed = np.array([g[0] in flair_sources and s.sequence != "flair" for g, s in zip(groups, samples, strict=True)])
+        weights[borrowed] *= 0.7
+        self._cumulative = np.cumsum(weights) / weights.sum()
+        self._enhancing = [
+            not is_borrowed and s.sequence == "t1c" and s.lesion.any() and s.label in ("glioma", "meningioma", "pituitary")
+            for s, is_borrowed in zip(samples, borrowed, strict=True)
+        ]
+        enhancing = [s for s, is_enhancing in zip(samples, self._enhancing, strict=True) if is_enhancing]
+        self._donors = [
+            donors for label in ("meningioma", "meningioma", "glioma")
+            if (donors := [s for s in enhancing if s.label == label and s.lesion.mean() > 0.003])
+        ]  # fmt: skip
+        healed = map(transplant.paint_out, enhancing if NO_TUMOUR in classes else [])
+        self._painted_out = [sample for sample in healed if sample is not None]
+
+    def batch(self, size: int, random: Generator) -> Batch:
+        return Batch(*(np.stack(column) for column in zip(*(self._example(random) for _ in range(size)), strict=True)))
+
+    def _example(self, random: Generator) -> tuple[Array, Array, bool, int, int]:
+        sample, enhancing = self._draw(random)
+        brain_mri = IGNORED if impostors.looks_like_ct(sample) or sample.brain.mean() < 0.08 else 1
+        close_up = sample.outlined and random.random() < 0.15
+        sample = augment.reposition(sample, random, close_up)
+        if not close_up and random.random() < 0.045:
+            image = augment.reacquire(impostors.impostor(sample, random), random)
+            return network_input(image), np.zeros((1, 96, 96), np.float32), False, IGNORED, 0
+        sample = self._synthesise(sample, enhancing, random)
+        if not close_up and sample.outlined and sample.brain.mean() > 0.08 and random.random() < 0.13:
+            sample = augment.strip_skull(sample, random)
+        image = augment.reacquire(sample.image, random)
+        lesion = resize(sample.lesion.astype(np.float32), (INPUT_SIDE_PX // 2,) * 2)
+        lost = sample.outlined and sample.label != NO_TUMOUR and not sample.lesion.any()
+        label = IGNORED if lost else self._classes.index(sample.label)
+        return network_input(image), lesion[None], sample.outlined, label, IGNORED if close_up else brain_mri
+
+    def _draw(self, random: Generator) -> tuple[Sample, bool]:
+        """A stored slice, and whether it has a lesion outlined on contrast T1."""
+        chance = random.random()
+        extra = self._healthy_heads if chance < 0.06 else self._painted_out if chance < 0.12 else []
+        if extra:
+            return extra[random.integers(len(extra))], False
+        index = int(np.searchsorted(self._cumulative, random.random()))
+        return self._samples[index], self._enhancing[index]
+
+    def _synthesise(self, sample: Sample, enhancing: bool, random: Generator) -> Sample:
+        enhanced = sample.image
+        imitated = sample.sequence in ("t1", "t1c", "flair") and random.random() < (0.4 if sample.label == "meningioma" else 0.27)
+        if imitated:
+            choices = {"t1c": ["t2", "t2", "t1", "t1", "t1", "t2", "flair"], "t1": ["t2", "t2", "flair"], "flair": ["t2"]}
+            sample = contrast.imitate(sample, str(random.choice(choices[sample.sequence])), random)
+        if sample.label == NO_TUMOUR and self._donors and random.random() < 0.3:
+            donors = self._donors[random.integers(len(self._donors))]
+            pasted = transplant.paste_lesion(sample, donors[random.integers(len(donors))], random)
+            if pasted is None:
+                return sample
+            sample, enhanced = pasted
+            if sample.sequence not in ("t2", "flair"):
+                looks = ["t1c", "t1c", "t1"] if sample.sequence.startswith("t1") else ["t1c", "t2"]
+                sample = replace(sample, sequence=str(random.choice(looks)))
+            swelling = 0.85 if sample.label == "glioma" else 0.45
+        elif enhancing and sample.lesion.any() and (imitated or random.random() < 0.2):
+            swelling = 0.0 if sample.label == "pituitary" or sample.sequence.startswith("t1") else 0.35
+        else:
+            return sample
+        sample = contrast.relight_lesion(sample, enhanced, random)
+        return contrast.add_oedema(sample, random) if random.random() < swelling else sample
