@@ -9,6 +9,7 @@ from ..arrays import Array, as_bytes, percentiles, resize, scaled_shape
 from .anatomy import head_mask
 
 INPUT_SIDE_PX = 192
+CLOSE_UP_SIDE_PX = 288  # the head at the size that close-ups are cut from
 
 
 @dataclass(frozen=True)

@@ -8,15 +8,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from ...arrays import Array, Mask, resize
+from ...arrays import Array, Mask, blur, resize
 from ...labels import NO_TUMOUR
 from ...segment.anatomy import brain_mask
-from ...segment.framing import INPUT_SIDE_PX, cut_out, head_frame, network_input
-from ...segment.morphology import closing, fill_holes
+from ...segment.framing import CLOSE_UP_SIDE_PX, INPUT_SIDE_PX, cut_out, head_frame, network_input
+from ...segment.morphology import closing, dilate, fill_holes, large_regions, opening
 from . import augment, contrast, impostors, transplant
 from .sample import Sample
 
-_STORED_SIDE_PX = 288  # leaves detail for close-ups
 IGNORED = -1
 
 
@@ -30,9 +29,11 @@ class Batch(NamedTuple):
 
 def stored_sample(image: Array, lesion: Mask | None, label: str, sequence: str, aspect: float = 1.0) -> Sample:
     frame = head_frame(image, aspect)
-    square = cut_out(image, frame, _STORED_SIDE_PX)
-    outline = np.zeros(square.shape, bool) if lesion is None else frame.cut(lesion, _STORED_SIDE_PX) > 0.5
-    brain = fill_holes(closing(brain_mask(square) | outline, 6))
+    square = cut_out(image, frame, CLOSE_UP_SIDE_PX)
+    outline = np.zeros(square.shape, bool) if lesion is None else frame.cut(lesion, CLOSE_UP_SIDE_PX) > 0.5
+    # Synthesis needs the brain's own edge, which lies a little inside or outside the hull.
+    tissue = opening((blur(square, 1) > 0.6) & dilate(brain_mask(square), 3), 7)
+    brain = fill_holes(closing(large_regions(tissue, 0.2) | outline, 14))
     outlined = bool(outline.any()) or label == NO_TUMOUR
     return Sample(np.minimum(square, 20).astype(np.float16), outline, brain, label, sequence, outlined)
 
@@ -94,28 +95,31 @@ class BatchMaker:
     def _draw(self, random: Generator) -> tuple[Sample, bool]:
         """A stored slice, and whether it has a lesion outlined on contrast T1."""
         chance = random.random()
-        extra = self._healthy_heads if chance < 0.06 else self._painted_out if chance < 0.12 else []
+        extra = self._healthy_heads if chance < 0.08 else self._painted_out if chance < 0.14 else []
         if extra:
-            return extra[random.integers(len(extra))], False
+            sample = extra[random.integers(len(extra))]
+            # Templates are flatter than a modern scan of one person.
+            steeper = sample.image ** random.uniform(1, 2.2) if extra is self._healthy_heads else sample.image
+            return replace(sample, image=np.minimum(steeper, 6)), False
         index = int(np.searchsorted(self._cumulative, random.random()))
         return self._samples[index], self._enhancing[index]
 
     def _synthesise(self, sample: Sample, enhancing: bool, random: Generator) -> Sample:
         enhanced = sample.image
-        imitated = sample.sequence in ("t1", "t1c", "flair") and random.random() < (0.4 if sample.label == "meningioma" else 0.27)
+        imitated = sample.sequence in ("t1", "t1c", "flair") and random.random() < (0.45 if sample.label == "meningioma" else 0.27)
         if imitated:
             choices = {"t1c": ["t2", "t2", "t1", "t1", "t1", "t2", "flair"], "t1": ["t2", "t2", "flair"], "flair": ["t2"]}
             sample = contrast.imitate(sample, str(random.choice(choices[sample.sequence])), random)
-        if sample.label == NO_TUMOUR and self._donors and random.random() < 0.3:
+        if sample.label == NO_TUMOUR and self._donors and random.random() < 0.35:
             donors = self._donors[random.integers(len(self._donors))]
             pasted = transplant.paste_lesion(sample, donors[random.integers(len(donors))], random)
             if pasted is None:
                 return sample
             sample, enhanced = pasted
             if sample.sequence not in ("t2", "flair"):
-                looks = ["t1c", "t1c", "t1"] if sample.sequence.startswith("t1") else ["t1c", "t2"]
+                looks = ["t1c", "t1"] if sample.sequence.startswith("t1") else ["t1c", "t2"]
                 sample = replace(sample, sequence=str(random.choice(looks)))
-            swelling = 0.85 if sample.label == "glioma" else 0.45
+            swelling = 0.65 if sample.label == "glioma" else 0.55
         elif enhancing and sample.lesion.any() and (imitated or random.random() < 0.2):
             swelling = 0.0 if sample.label == "pituitary" or sample.sequence.startswith("t1") else 0.35
         else:

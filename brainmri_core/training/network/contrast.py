@@ -14,10 +14,10 @@ from ...segment.morphology import depth, dilate
 from .sample import Sample, blend, smooth_noise
 
 # The range of a lesion's mean level, by sequence.
-_SOLID_LEVELS = {"t1c": (1.25, 2.4), "t1": (0.66, 0.95), "t2": (1.0, 1.9), "flair": (1.1, 1.6)}
+_SOLID_LEVELS = {"t1c": (1.25, 2.4), "t1": (0.6, 0.95), "t2": (1.0, 2.1), "flair": (1.1, 1.6)}
 _GLIOMA_LEVELS = {"t1": (0.55, 0.85), "t2": (1.4, 2.4), "flair": (1.3, 1.9)}
 _OEDEMA_GAINS = {"t1c": (0.7, 0.88), "t1": (0.68, 0.88), "t2": (1.5, 2.2), "flair": (1.4, 1.9)}
-KNOWN_SEQUENCES = tuple(_SOLID_LEVELS)
+_CYST_LEVELS = {"t1c": (0.3, 0.65), "t1": (0.3, 0.65), "t2": (2.2, 3.3), "flair": (0.5, 1.6)}
 
 
 def imitate(sample: Sample, sequence: str, random: Generator) -> Sample:
@@ -50,15 +50,20 @@ def relight_lesion(sample: Sample, enhanced: Array, random: Generator) -> Sample
     if sample.label != "glioma":
         level = uniform(*_SOLID_LEVELS[sequence])
         if sequence == "t1c":
-            redrawn = enhanced * (level / mean)
+            redrawn = enhanced * (level / mean) * (1 + uniform(0, 0.14) * smooth_noise(random, len(image), 45))
         else:
             # The outline's own dark edge would otherwise turn into a false capsule.
             texture = texture * np.minimum(depth(lesion) / 3, 1)
-            strength = uniform(0.02, 0.07) if sequence == "t1" else uniform(-0.12, 0.08)
-            redrawn = level * (1 + strength * texture + 0.02 * smooth_noise(random, len(image), 80))
+            strength = uniform(0.02, 0.1) if sequence == "t1" else uniform(-0.14, 0.1)
+            mottle = uniform(0.01, 0.06 if sequence == "t1" else 0.14) * smooth_noise(random, len(image), 64)
+            redrawn = level * (1 + strength * texture + mottle)
             if sequence != "flair" and random.random() < 0.6:
                 cleft = blur(dilate(lesion, 1.5), 0.7) * np.clip(smooth_noise(random, len(image), 14) + 0.7, 0, 1)
                 image = blend(image, 0.5 if sequence == "t1" else uniform(0.5, 2.6), cleft * sample.brain)
+    elif random.random() < 0.22:  # a cyst, with what is left of the tumour at its wall
+        solid = enhanced if sequence == "t1c" else np.full_like(image, uniform(*_GLIOMA_LEVELS[sequence]))
+        fluid = lesion & (smooth_noise(random, len(image), 9) < uniform(0.2, 2))
+        redrawn = blend(solid, uniform(*_CYST_LEVELS[sequence]), blur(fluid, 0.8))
     elif sequence == "t1c":
         redrawn = 1 + (enhanced - 1) * uniform(0.8, 1.8)
     else:

@@ -1,6 +1,7 @@
 """The training loop, with checkpoints."""
 
 import math
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 
@@ -14,11 +15,11 @@ from .architecture import TumourNetwork
 from .batches import IGNORED, Batch, BatchMaker
 
 BATCH_SIZE = 24
-_CHECKPOINT_STEPS = 200
+_CHECKPOINT_STEPS = 100
 _AVERAGE_EVERY_STEPS = 4
 
 
-def loss(network: TumourNetwork, batch: Batch, device: torch.device) -> Tensor:
+def loss(network: Callable[[Tensor], tuple[Tensor, Tensor, Tensor]], batch: Batch, device: torch.device) -> Tensor:
     images, lesions, outlined, classes, brain_mri = (torch.from_numpy(part).to(device) for part in batch)
     # Without hardware for it, bfloat16 is many times slower than float32.
     half = device.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
@@ -51,8 +52,8 @@ def fit(
 ) -> TumourNetwork:
     """Train, resuming from `checkpoint` if it exists. Returns the running average of the weights."""
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    network.encoder.freeze_early_stages()
     network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    network.stem.requires_grad_(False)  # its edge filters need no change, and cost a tenth of a step
     trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
     optimiser = torch.optim.AdamW(trained, learning_rate, weight_decay=0.05, fused=True)
     decay = min(0.99, 1 - 1 / max(1, steps / _AVERAGE_EVERY_STEPS / 12))
@@ -64,12 +65,14 @@ def fit(
         done = saved["step"]
         for name, part in parts.items():
             part.load_state_dict(saved[name])
+    # Compiling takes minutes and a C++ compiler, and pays back on a long run.
+    forward = torch.compile(network) if steps - done > 2000 and shutil.which("g++") else network
     for step in range(done + 1, steps + 1):
         warm_up = min(1, step / min(100, steps / 10))
         cool_down = math.sin(math.pi / 2 * min(1, 0.01 + (1 - step / steps) / 0.6))
         optimiser.param_groups[0]["lr"] = learning_rate * warm_up * cool_down**1.5
         optimiser.zero_grad()
-        loss(network, batches.batch(BATCH_SIZE, np.random.default_rng(step)), device).backward()  # type: ignore[no-untyped-call]
+        loss(forward, batches.batch(BATCH_SIZE, np.random.default_rng(step)), device).backward()  # type: ignore[no-untyped-call]
         torch.nn.utils.clip_grad_norm_(trained, 3.0)
         optimiser.step()
         if step % _AVERAGE_EVERY_STEPS == 0 or step == steps:

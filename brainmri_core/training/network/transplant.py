@@ -21,9 +21,11 @@ def paste_lesion(host: Sample, donor: Sample, random: Generator) -> tuple[Sample
     donor_radius = float(np.sqrt(donor.lesion.sum() / np.pi))
     radius = float(np.clip(donor_radius * side / len(donor.image) * random.uniform(0.8, 1.7), 5, 32))
     inside = depth(host.brain)
-    near, far = (0.45, 0.85) if donor.label == "meningioma" else (1.0, 2.2)
+    radius = min(radius, float(inside.max()) / 1.5)
+    # Some meningiomas grow from the falx or in a ventricle, and seem to lie inside the brain.
+    near, far = (0.45, 0.85) if donor.label == "meningioma" and random.random() < 0.75 else (0.9, 3.0)
     places = np.argwhere((inside > near * radius) & (inside < far * radius))
-    if inside.max() < max(1.5 * radius, 20) or not len(places):
+    if inside.max() < 12 or not len(places):
         return None
     row, column = places[random.integers(len(places))].astype(np.float32)
     rows, columns = pixel_grid(side)

@@ -1,0 +1,49 @@
+"""What can go wrong in ways that a user can put right, and how long work is stopped."""
+
+from collections.abc import Callable
+from pathlib import PurePath
+
+# Called with (done, total). It stops the work by raising `Cancelled`.
+Progress = Callable[[int, int], None]
+
+
+def no_progress(done: int, total: int) -> None:
+    pass
+
+
+class Cancelled(BaseException):
+    """Like KeyboardInterrupt, it must not be taken for a file's fault on its way up."""
+
+
+class UserError(Exception):
+    """Its message is meant for the user as it stands."""
+
+
+class InputError(UserError):
+    """A file cannot be used. The message names it and the cause, and never a patient."""
+
+    def __init__(self, path: PurePath | str, cause: str) -> None:
+        super().__init__(path, cause)
+        self.path, self.cause = path, cause
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.cause}"
+
+
+class SettingError(UserError, ValueError):
+    """An unknown method, classifier or parameter, or a value out of range."""
+
+
+class ExportError(UserError):
+    """This scan cannot be written in the format asked for."""
+
+
+class InputWarning(UserWarning):
+    """Something was left out, and the rest was used."""
+
+
+def describe(error: BaseException) -> str:
+    """An error as one line for the user."""
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return str(error) if isinstance(error, UserError) else f"unexpected {type(error).__name__}: {error}"

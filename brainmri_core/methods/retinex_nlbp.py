@@ -1,0 +1,103 @@
+"""Retinex, Kapur's threshold, opening, and non-local binary patterns."""
+
+import numpy as np
+
+from ..arrays import Array, Mask
+from ..enhance.retinex import reflectance, tone
+from ..features import nlbp
+from ..features.grid import cell_histograms, cell_names
+from ..segment.kapur import entropy_curve, histogram, kapur_threshold
+from ..segment.morphology import label_regions, opening
+from ..segment.regions import Point, tumour_region
+from ..slices import REFERENCE_SIDE_PX, Slice, stage
+from .declaration import Histogram, Method, Parameter, Settings, Stage, grid_parameter, radius_parameter
+
+CHAIN_PARAMETERS = (
+    Parameter("xi", "ξ", 1.5, "Higher is brighter, with more contrast around brain tissue.", 0.2, 5, 0.05),
+    Parameter("threshold", "Threshold", None, "Enhanced grey levels above this are kept. Automatic is Kapur's.", 0, 255),
+    radius_parameter(2),
+    Parameter("brain_only", "Brain only", True, "Leave out scalp, eyes and neck before the threshold."),
+    Parameter("one_region", "One region", True, "Keep only the most tumour-like region, or the one clicked."),
+)
+_TEXTURE_HELP = "The image that the patterns are counted on; both is enhanced and segmented. The paper's is segmented."
+
+
+@stage
+def _reflectance(slice_: Slice) -> Array:
+    return reflectance(slice_.grey, slice_.brain)
+
+
+@stage
+def _enhanced(slice_: Slice, xi: float) -> Array:
+    return tone(_reflectance(slice_), xi)
+
+
+@stage
+def _thresholded(slice_: Slice, xi: float, threshold: int | None, brain_only: bool) -> tuple[Mask, int]:
+    enhanced, within = _enhanced(slice_, xi), slice_.brain if brain_only else None
+    level = kapur_threshold(enhanced, within) if threshold is None else threshold
+    return enhanced > level if within is None else (enhanced > level) & within, level
+
+
+@stage
+def _opened(slice_: Slice, threshold_key: tuple[float, int | None, bool], radius: float, one: bool, point: Point | None) -> Mask:
+    bright, _ = _thresholded(slice_, *threshold_key)
+    opened = opening(bright, radius * max(bright.shape) / REFERENCE_SIDE_PX)
+    return tumour_region(label_regions(opened)[0], slice_.grey, slice_.brain, point) if one or point else opened
+
+
+def _threshold_key(settings: Settings) -> tuple[float, int | None, bool]:
+    return settings["xi"], settings["threshold"], settings["brain_only"]
+
+
+def _outline(slice_: Slice, settings: Settings, clicked: bool = True) -> Mask:
+    point = slice_.working_point if clicked else None
+    return _opened(slice_, _threshold_key(settings), settings["radius"], settings["one_region"], point)
+
+
+def _stages(slice_: Slice, settings: Settings) -> list[Stage]:
+    return [
+        Stage("Enhanced", _enhanced(slice_, settings["xi"])),
+        Stage("Threshold", mask=_thresholded(slice_, *_threshold_key(settings))[0]),
+        Stage("Morphology", mask=_outline(slice_, settings), is_outline=True),
+    ]
+
+
+def _histogram(slice_: Slice, settings: Settings) -> Histogram:
+    counts = histogram(_enhanced(slice_, settings["xi"]), slice_.brain if settings["brain_only"] else None)
+    return Histogram(counts, (_thresholded(slice_, *_threshold_key(settings))[1],), entropy_curve(counts))
+
+
+def _features(slice_: Slice, settings: Settings) -> Array:
+    source, grid, parts = settings["texture_of"], settings["grid"], []
+    image = slice_.head if source == "raw" else slice_.framed(_enhanced(slice_, settings["xi"]))
+    if source in ("segmented", "both"):
+        region = slice_.framed(_outline(slice_, settings, clicked=False)) > 0
+        parts.append(nlbp.nlbp_histogram(image * region, region))
+    if source != "segmented":
+        cells = np.hstack([cell_histograms(codes, nlbp.BINS, grid or 1) for codes in nlbp.nlbp_codes(image)])
+        parts += [cells.mean(axis=0), cells.ravel()] if grid else [cells[0]]
+    return np.concatenate(parts)
+
+
+def _feature_names(settings: Settings) -> list[str]:
+    source = settings["texture_of"]
+    names = [f"region_{name}" for name in nlbp.NAMES] if source in ("segmented", "both") else []
+    return names if source == "segmented" else names + nlbp.NAMES + cell_names(nlbp.NAMES, settings["grid"])
+
+
+METHOD = Method(
+    "retinex-nlbp",
+    "Retinex, Kapur's threshold and opening; typed from non-local binary patterns",
+    (
+        *CHAIN_PARAMETERS,
+        Parameter("texture_of", "Texture of", "both", _TEXTURE_HELP, choices=("raw", "enhanced", "segmented", "both"), live=False),
+        grid_parameter(3),
+    ),
+    ("svm", "knn", "forest", "gentleboost"),
+    _stages,
+    _outline,
+    _features,
+    _feature_names,
+    _histogram,
+)

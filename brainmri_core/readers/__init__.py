@@ -1,0 +1,31 @@
+"""The one reader behind the viewer, the command line and Python."""
+
+import os
+import warnings
+
+from ..errors import InputError, InputWarning
+from ..series import Series
+from .discovery import find_series
+from .source import SeriesSource
+
+__all__ = ["SeriesSource", "find_series", "open_series"]
+
+
+def open_series(path: str | os.PathLike[str]) -> list[Series]:
+    """Every series in a file, folder or ZIP archive. Each picture is a series of its own.
+
+    Raises `InputError` if nothing can be read. Otherwise each file left out gives an `InputWarning`.
+    """
+    found = find_series([path])
+    opened = []
+    for source in found.sources:
+        try:
+            opened.append(source.load())
+            found.problems += opened[-1].left_out
+        except InputError as error:
+            found.problems.append(error)
+    if not opened:
+        raise found.problems[0]
+    for problem in found.problems:
+        warnings.warn(f"left out {problem}", InputWarning, stacklevel=2)
+    return opened
