@@ -45,7 +45,7 @@ class Model:
     def version(self) -> str:
         """A digest of everything that its answers depend on."""
         digest = hashlib.sha256(self.graph + json.dumps([self.classes, self.settings, self.temperature]).encode())
-        for name in sorted(self.arrays):
+        for name in sorted(set(self.arrays) - {"seen_digests"}):
             digest.update(np.ascontiguousarray(self.arrays[name]).tobytes())
         return digest.hexdigest()[:10]
 

@@ -1,0 +1,3 @@
+"""The command line: `brainmri analyze`, `train`, `evaluate`, `sweep` and `features`."""
+
+COMMANDS = ("analyze", "train", "evaluate", "sweep", "features")

@@ -63,7 +63,7 @@ class Stage(NamedTuple):
     title: str
     image: Array | None = None  # 8-bit; None is the slice itself
     mask: Mask | None = None
-    is_outline: bool = False  # whether `mask` is the method's final one
+    is_outline: bool = False  # whether `mask` is the end of the chain of stages
 
 
 class Histogram(NamedTuple):

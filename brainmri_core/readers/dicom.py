@@ -31,7 +31,8 @@ def dicom_sources(frames: Sequence[Frame]) -> list[SeriesSource]:
         middle = stack.frames[len(stack.frames) // 2]
         info = replace(middle.info, path=path, name=f"{middle.info.name} {stack.part}".strip())
         preview = partial(_read, Stack([middle]), info, no_progress)
-        sources.append(SeriesSource(info, len(stack.frames), partial(_read, stack, info), preview))
+        files = tuple(dict.fromkeys(frame.file.path for frame in stack.frames))
+        sources.append(SeriesSource(info, len(stack.frames), files, partial(_read, stack, info), preview))
     return sources
 
 

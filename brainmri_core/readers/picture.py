@@ -15,7 +15,7 @@ _FORMATS = ("PNG", "JPEG", "BMP", "TIFF")
 
 
 def picture_source(file: StoredFile) -> SeriesSource:
-    return SeriesSource(SeriesInfo(file.location), 1, partial(_read, file))
+    return SeriesSource(SeriesInfo(file.location), 1, (file.path,), partial(_read, file))
 
 
 def _read(file: StoredFile, progress: Progress) -> Series:

@@ -58,6 +58,7 @@ class SeriesSource:
 
     info: SeriesInfo
     slice_count: int
+    files: tuple[Path, ...]
     read: Callable[[Progress], Series]
     read_middle: Callable[[], Series] | None = None  # where one slice is cheaper to read than all
 

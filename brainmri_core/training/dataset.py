@@ -1,6 +1,7 @@
 """A labelled data set, split so that no patient and no duplicate is on both sides."""
 
 import hashlib
+import math
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -32,10 +33,10 @@ def load_example(example: Example) -> tuple[Slice, Mask | None]:
 
 
 def map_examples(
-    work: Callable[[Example], _Value], examples: Sequence[Example], progress: Progress = no_progress, jobs: int = -1
+    work: Callable[[Example], _Value], examples: Sequence[Example], progress: Progress = no_progress, worth_processes: float = 150
 ) -> Iterator[_Value]:
-    """In order. Starting processes takes seconds, so a short list is worked through here."""
-    parallel = Parallel(jobs if len(examples) > 150 else 1, return_as="generator")
+    """In order. Starting processes takes seconds, so a list no longer than `worth_processes` is worked through here."""
+    parallel = Parallel(-1 if len(examples) > worth_processes else 1, return_as="generator")
     for done, value in enumerate(parallel(delayed(work)(example) for example in examples), 1):
         progress(done, len(examples))
         yield value
@@ -119,7 +120,7 @@ def load_dataset(
     examples = _thinned(list_examples(Path(data)), shares or {})
     if not examples:
         raise SettingError("no image is left of the data set")
-    thumbnails, digests = map(np.array, zip(*map_examples(_thumbnail, examples, progress, jobs=1), strict=True))
+    thumbnails, digests = map(np.array, zip(*map_examples(_thumbnail, examples, progress, math.inf), strict=True))
     warnings = []
     if unknown := sum(not example.patient for example in examples):
         warnings.append(f"The patients of {unknown} image(s) are unknown. If some share a patient, the figures are optimistic.")

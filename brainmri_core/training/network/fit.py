@@ -47,15 +47,23 @@ def fit(
     batches: BatchMaker,
     steps: int,
     learning_rate: float,
+    head_gain: float,
     checkpoint: Path | None,
     after_step: Callable[[int], None],
 ) -> TumourNetwork:
-    """Train, resuming from `checkpoint` if it exists. Returns the running average of the weights."""
+    """Train, resuming from `checkpoint` if it exists. Returns the running average of the weights.
+
+    The class head learns `head_gain` times as fast as the rest.
+    """
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     network.encoder.freeze_early_stages()
     network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
-    optimiser = torch.optim.AdamW(trained, learning_rate, weight_decay=0.05, fused=True)
+    head = {*network.hidden.parameters(), *network.classes.parameters()}
+    by_gain: dict[float, list[Tensor]] = {}
+    for parameter in trained:
+        by_gain.setdefault(head_gain if parameter in head else 1.0, []).append(parameter)
+    optimiser = torch.optim.AdamW([{"params": group} for group in by_gain.values()], weight_decay=0.05, fused=True)
     decay = min(0.99, 1 - 1 / max(1, steps / _AVERAGE_EVERY_STEPS / 12))
     average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(decay), use_buffers=True)
     parts = {"network": network, "optimiser": optimiser, "average": average}
@@ -70,7 +78,8 @@ def fit(
     for step in range(done + 1, steps + 1):
         warm_up = min(1, step / min(100, steps / 10))
         cool_down = math.sin(math.pi / 2 * min(1, 0.01 + (1 - step / steps) / 0.6))
-        optimiser.param_groups[0]["lr"] = learning_rate * warm_up * cool_down**1.5
+        for gain, group in zip(by_gain, optimiser.param_groups, strict=True):
+            group["lr"] = gain * learning_rate * warm_up * cool_down**1.5
         optimiser.zero_grad()
         loss(forward, batches.batch(BATCH_SIZE, np.random.default_rng(step)), device).backward()  # type: ignore[no-untyped-call]
         torch.nn.utils.clip_grad_norm_(trained, 3.0)

@@ -1,0 +1,88 @@
+"""Training the network from end to end: split, fit, export and calibrate."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import torch
+
+from ...classify.network import look
+from ...errors import Progress, SettingError
+from ...labels import NO_TUMOUR, healthy_class
+from ...model import Model, bundled_model
+from ...readers import open_series
+from ..dataset import Dataset, load_example, map_examples
+from ..fitting import fit_temperature
+from ..manifest import Example
+from .architecture import TumourNetwork
+from .batches import IGNORED, BatchMaker, healthy_head_samples, stored_sample
+from .fit import BATCH_SIZE, fit
+from .graph import from_model, to_graph
+from .sample import Sample
+
+if TYPE_CHECKING:
+    from ..train import NetworkOptions
+
+
+def split(dataset: Dataset) -> tuple[Dataset, Dataset, Dataset]:
+    """Training, calibration (every other patient of the last fold but one) and report (the last fold)."""
+    folds, patients = dataset.column("fold"), dataset.column("patient")
+    if len(numbers := np.unique(folds)) < 3:
+        raise SettingError("there are too few patients: each class needs at least three")
+    report = folds == numbers[-1]
+    calibration = np.isin(patients, np.unique(patients[folds == numbers[-2]])[::2])
+    return dataset.where(~report & ~calibration), dataset.where(calibration), dataset.where(report)
+
+
+def _batches(dataset: Dataset, classes: Sequence[str], heads: Sequence[Sample], progress: Progress) -> BatchMaker:
+    healthy = healthy_class(classes)
+
+    def sample(example: Example) -> Sample:
+        slice_, lesion = load_example(example)
+        label = NO_TUMOUR if example.label == healthy else example.label
+        return stored_sample(slice_.pixels.astype(np.float32), lesion, label, example.sequence, slice_.aspect)
+
+    samples = list(map_examples(sample, dataset.examples, progress, math.inf))
+    names = [NO_TUMOUR if name == healthy else name for name in classes]
+    return BatchMaker(samples, dataset.column("source").tolist(), heads if healthy else [], names)
+
+
+def _calibrated(model: Model, dataset: Dataset, progress: Progress) -> Model:
+    """On the slices as they are, and on as many changed ones, which stand for other hospitals' scans."""
+    healthy = model.classes.index(model.healthy) if model.healthy else None
+    looks = map_examples(lambda e: look(load_example(e)[0], model.forward, healthy), dataset.examples, progress, math.inf)
+    scores = [seen.class_logits for seen in looks]
+    truth = [model.classes.index(example.label) for example in dataset.examples]
+    changed = _batches(dataset, model.classes, [], progress).batch(len(dataset), np.random.default_rng(0))
+    for image, label in zip(changed.images, changed.classes, strict=True):
+        if label != IGNORED:
+            scores.append(model.forward(image[None])[1][0])
+            truth.append(label)
+    return replace(model, temperature=fit_temperature(np.array(scores), np.array(truth)))
+
+
+def train_network(
+    dataset: Dataset, settings: dict[str, Any], options: "NetworkOptions", progress: Progress
+) -> tuple[Model, Dataset, Dataset, str]:
+    """The model, the data that it saw, the data held out from it, and a line on how it was trained."""
+    training, calibration, report = split(dataset)
+    classes = dataset.classes
+    heads = [s for path in options.healthy_volumes for s in healthy_head_samples(open_series(path)[0].pixels.astype(np.float32))]
+    batches = _batches(training, classes, heads, progress)
+    torch.manual_seed(0)
+    if options.from_imagenet:
+        network = TumourNetwork(len(classes))
+        network.encoder.load_imagenet()
+    else:
+        network = from_model(bundled_model("network"), classes)
+    # The bundled weights have no batch norms left, and need smaller steps.
+    rates = (1.5e-3, 1.0) if options.from_imagenet else (1e-4, 20.0)
+    network = fit(network, batches, options.steps, *rates, options.checkpoint, lambda step: progress(step, options.steps))
+    model = _calibrated(Model("network", "network", classes, settings, graph=to_graph(network)), calibration, progress)
+    how = (
+        f"{options.steps} steps of {BATCH_SIZE} slices from {'ImageNet' if options.from_imagenet else 'the bundled'} weights, "
+        f"on {len(training)} slices and {len(heads)} of healthy heads; calibrated on {len(calibration)} of other patients"
+    )
+    return model, dataset.where(~np.isin(dataset.column("patient"), report.column("patient"))), report, how
