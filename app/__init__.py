@@ -1,0 +1,1 @@
+"""The viewer: Qt, and nothing but presentation. It installs as `brainmri_app`."""

@@ -1,7 +1,7 @@
 """Series in, result out: the one path of the viewer, the command line and Python."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,9 +13,12 @@ from .arrays import Mask
 from .errors import Progress, no_progress
 from .model import bundled_model
 from .recipe import Recipe
+from .segment.morphology import label_regions
 from .segment.regions import Point
 from .series import Series
 from .slices import Slice
+
+_THIN_SLICE_MM = 3.0
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,9 @@ class Result(SeriesAnswer):
     recipe: Recipe = field(repr=False)
 
 
-def analyze(series: Series, method: str | None = None, *, points: Mapping[int, Point] | None = None, **options: Any) -> Result:
+def analyze(
+    series: Series, method: str | None = None, *, points: Mapping[int, Point] | None = None, **options: Any
+) -> Result:
     """Type and outline a series.
 
     `options` are the method's parameters, and `classifier`, `model` or `preset`.
@@ -55,7 +60,9 @@ def run_recipe(
     if series.info.not_typed:
         answers = dict.fromkeys(range(count), untyped(recipe.model, series.info.not_typed))
     elif len(answers) < count:
-        _ = (recipe.model if recipe.model.graph else bundled_model("network")).forward  # load it once, not once a thread
+        _ = (
+            recipe.model if recipe.model.graph else bundled_model("network")
+        ).forward  # load it once, not once a thread
 
     def work(index: int) -> SliceAnswer:
         slice_ = Slice.of(series, index, (points or {}).get(index))
@@ -67,7 +74,9 @@ def run_recipe(
     order = sorted(range(count), key=lambda index: abs(index - first_slice))
     pool = ThreadPoolExecutor(threads or min(available_cores(), 8))
     try:
-        for done, (index, answer) in enumerate(zip(order, (pool.map if count > 1 else map)(work, order), strict=True), 1):
+        for done, (index, answer) in enumerate(
+            zip(order, (pool.map if count > 1 else map)(work, order), strict=True), 1
+        ):
             answers[index] = answer
             if on_slice:
                 on_slice(index, answer)
@@ -76,7 +85,18 @@ def run_recipe(
         pool.shutdown(cancel_futures=True)
     slices = tuple(answers[index] for index in range(count))
     whole = series_answer(series, slices, recipe.model)
-    for index, answer in enumerate(slices):
-        if answer.lesion_map and index not in whole.lesion_slices:
-            mask[index] = False
+    if recipe.model.graph:
+        _keep_consistent(mask, series, slices, whole.lesion_slices)
     return Result(**vars(whole), slices=slices, mask=mask, recipe=recipe)
+
+
+def _keep_consistent(mask: Mask, series: Series, slices: Sequence[SliceAnswer], lesion_slices: frozenset[int]) -> None:
+    """Clear the learned outline outside the lesions, and of specks that thin neighbouring slices do not have."""
+    for index, answer in enumerate(slices):
+        if answer.lesion_map and index not in lesion_slices:
+            mask[index] = False
+    extents = series.slice_extents_mm
+    for index in sorted(lesion_slices) if extents is not None and extents.max() <= _THIN_SLICE_MM else ():
+        labels, _ = label_regions(mask[index])
+        beside = np.any([mask[other] for other in (index - 1, index + 1) if 0 <= other < len(mask)], axis=0)
+        mask[index] &= np.isin(labels, labels[beside])

@@ -53,7 +53,11 @@ def _doubts(probabilities: dict[str, float], healthy: str | None) -> list[str]:
 
 
 def slice_answer(
-    model: Model, calibrated: Array, brain_probability: float, footprint: Mask | None, lesion_map: LesionMap | None = None
+    model: Model,
+    calibrated: Array,
+    brain_probability: float,
+    footprint: Mask | None,
+    lesion_map: LesionMap | None = None,
 ) -> SliceAnswer:
     probabilities = dict(zip(model.classes, calibrated.tolist(), strict=True))
     if brain_probability < 0.5:

@@ -69,8 +69,19 @@ def relative_path(source: SeriesSource, inputs: Sequence[Path]) -> str:
 
 def _key(job: _Job, source: SeriesSource, path: str) -> str:
     """Changes with the settings, and when a source file does."""
-    stamps = [(status.st_size, status.st_mtime_ns) for status in (file.stat() for file in source.files if file.exists())]
-    facts = [job.preset, job.formats, job.identity, str(source.info.path), path, source.info.name, source.info.series_uid, stamps]
+    stamps = [
+        (status.st_size, status.st_mtime_ns) for status in (file.stat() for file in source.files if file.exists())
+    ]
+    facts = [
+        job.preset,
+        job.formats,
+        job.identity,
+        str(source.info.path),
+        path,
+        source.info.name,
+        source.info.series_uid,
+        stamps,
+    ]
     return hashlib.sha256(json.dumps(facts).encode()).hexdigest()
 
 

@@ -19,6 +19,12 @@ class Findings:
     result: Result
     review: Review = field(default_factory=Review)
 
+    def relabelled(self, result: Result, review: Review) -> "Findings":
+        """With a result and a review that have the same outline, which is not measured again."""
+        findings = Findings(self.series, result, review)
+        vars(findings).update(mask=self.mask, lesions=self.lesions)
+        return findings
+
     @cached_property
     def mask(self) -> Mask:
         """The reviewer's outline on the slices that have one, and the method's elsewhere."""
@@ -47,8 +53,7 @@ class Findings:
 
     @property
     def outline_author(self) -> str:
-        masks = ((self.review.mask(index, self.result.mask.shape[1:]), self.result.mask[index]) for index in self.review.masks)
-        return "reviewer" if any((edited != own).any() for edited, own in masks) else "model"
+        return "reviewer" if self.review.masks else "model"
 
     @property
     def model_text(self) -> str:
@@ -56,7 +61,9 @@ class Findings:
         if result.label is None:
             return "Model: not typed"
         ranked = sorted(result.probabilities.items(), key=lambda pair: -pair[1])
-        return f"Model: {display_name(result.label)}  ({', '.join(f'{display_name(n)} {percent(p)}' for n, p in ranked)})"
+        return (
+            f"Model: {display_name(result.label)}  ({', '.join(f'{display_name(n)} {percent(p)}' for n, p in ranked)})"
+        )
 
     @property
     def reviewer_text(self) -> str:
@@ -73,10 +80,14 @@ def percent(probability: float) -> str:
 
 def lesion_text(lesion: Lesion) -> str:
     unit = lesion.unit
-    parts = [f"{lesion.longest_diameter:.1f} × {lesion.perpendicular_diameter:.1f} {unit} = {lesion.diameter_product:.0f} {unit}²"]
+    parts = [
+        f"{lesion.longest_diameter:.1f} × {lesion.perpendicular_diameter:.1f} {unit} = {lesion.diameter_product:.0f} {unit}²"
+    ]
     parts += [f"area {lesion.area:.0f} {area_unit(unit)}"]
     parts += [] if lesion.volume_ml is None else [f"volume {lesion.volume_ml:.2f} ml"]
-    return ", ".join(parts + [f"mean intensity {lesion.mean_intensity:.4g}"] + ["cut off by the end of the slab"] * lesion.cut_off)
+    return ", ".join(
+        parts + [f"mean intensity {lesion.mean_intensity:.4g}"] + ["cut off by the end of the slab"] * lesion.cut_off
+    )
 
 
 def area_unit(unit: str) -> str:

@@ -68,7 +68,9 @@ class Model:
         header = {"format": FORMAT, "version": FORMAT_VERSION} | {name: getattr(self, name) for name in _HEADER_FIELDS}
         members = {"model.json": json.dumps(header, ensure_ascii=False).encode(), "network.onnx": self.graph}
         for name, array in self.arrays.items():
-            exact_in_half = array.dtype == np.float32 and np.abs(array).max() < 6e4 and (array.astype(np.float16) == array).all()
+            exact_in_half = (
+                array.dtype == np.float32 and np.abs(array).max() < 6e4 and (array.astype(np.float16) == array).all()
+            )
             np.save(stored := io.BytesIO(), array.astype(np.float16) if exact_in_half else array, allow_pickle=False)
             members[f"{name}.npy"] = stored.getvalue()
         with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
@@ -110,7 +112,9 @@ def _read(file: Path, path: Path | None) -> Model:
             check_format(file, header, FORMAT, FORMAT_VERSION)
             stored = {name[:-4]: np.load(io.BytesIO(archive.read(name))) for name in names if name.endswith(".npy")}
             graph = archive.read("network.onnx") if "network.onnx" in names else b""
-        arrays = {name: array.astype(np.float32) if array.dtype == np.float16 else array for name, array in stored.items()}
+        arrays = {
+            name: array.astype(np.float32) if array.dtype == np.float16 else array for name, array in stored.items()
+        }
         try:
             header["settings"] = method_named(header["method"]).settings(header["settings"])
         except SettingError as error:

@@ -38,4 +38,6 @@ def agreement(mask: Mask, reference: Mask, spacing: tuple[float, float] | None =
     if found and true:
         edges = [_edge_points(part, spacing or (1, 1)) for part in (mask, reference)]
         distance = max(float(np.percentile(KDTree(to).query(start)[0], 95)) for start, to in (edges, edges[::-1]))
-    return Agreement(dice(mask, reference), both / true if true else math.nan, both / found if found else math.nan, distance)
+    return Agreement(
+        dice(mask, reference), both / true if true else math.nan, both / found if found else math.nan, distance
+    )

@@ -74,6 +74,7 @@ class ReviewStore:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self._checked: set[Path] = set()
 
     def _path(self, series: Series) -> Path:
         return self.folder / f"{series.fingerprint}.json"
@@ -90,7 +91,10 @@ class ReviewStore:
             review = Review(
                 {int(index): packed for index, packed in stored["masks"].items()},
                 {int(index): (row, column) for index, (row, column) in stored["points"].items()},
-                tuple(Annotation(**own | {"start": tuple(own["start"]), "end": tuple(own["end"])}) for own in stored["annotations"]),
+                tuple(
+                    Annotation(**own | {"start": tuple(own["start"]), "end": tuple(own["end"])})
+                    for own in stored["annotations"]
+                ),
                 stored["verdict"],
                 stored["note"],
                 stored["spacing_mm"] and tuple(stored["spacing_mm"]),
@@ -101,11 +105,22 @@ class ReviewStore:
         return review
 
     def save(self, series: Series, review: Review) -> None:
-        header = {"format": FORMAT, "version": FORMAT_VERSION, "fingerprint": series.fingerprint, "shape": series.pixels.shape}
+        self._set_aside_if_unreadable(series)
+        header = {
+            "format": FORMAT,
+            "version": FORMAT_VERSION,
+            "fingerprint": series.fingerprint,
+            "shape": series.pixels.shape,
+        }
         content = header | vars(review) | {"annotations": [asdict(annotation) for annotation in review.annotations]}
         replace_atomically(self._path(series), json_bytes(content))
 
-    def set_aside(self, series: Series) -> Path:
-        """Move a review that cannot be read out of the way, so that new work does not overwrite it."""
+    def _set_aside_if_unreadable(self, series: Series) -> None:
+        """A review that is damaged, or from a newer version, is renamed rather than overwritten."""
         path = self._path(series)
-        return path.replace(path.with_suffix(f".unread-{path.stat().st_mtime_ns}"))
+        if path not in self._checked:
+            try:
+                self.load(series)
+            except InputError:
+                path.replace(path.with_suffix(f".unread-{path.stat().st_mtime_ns}"))
+            self._checked.add(path)

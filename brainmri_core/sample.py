@@ -19,7 +19,9 @@ def synthetic_head(seed: int = 0, tumour: bool = True) -> tuple[Array, Mask]:
     def noise(cells: int, layers: int) -> Array:
         coarse = random.standard_normal((cells, cells, layers), np.float32)
         planes = cv2.resize(coarse, (_SIDE_PX,) * 2, interpolation=cv2.INTER_CUBIC).reshape(-1, layers)
-        return cv2.resize(planes, (_SLICES, len(planes)), interpolation=cv2.INTER_CUBIC).T.reshape(-1, _SIDE_PX, _SIDE_PX)
+        return cv2.resize(planes, (_SLICES, len(planes)), interpolation=cv2.INTER_CUBIC).T.reshape(
+            -1, _SIDE_PX, _SIDE_PX
+        )
 
     up = (np.arange(_SLICES, dtype=np.float32)[:, None, None] - 7) * _SLICE_MM
     back, left = (np.indices((_SIDE_PX,) * 2, np.float32) - 127.5) * _PIXEL_MM
@@ -50,4 +52,6 @@ def synthetic_head(seed: int = 0, tumour: bool = True) -> tuple[Array, Mask]:
 
 def synthetic_series(seed: int = 0, tumour: bool = True) -> Series:
     affine = np.array([[0, 0, -_PIXEL_MM, 115], [0, -_PIXEL_MM, 0, 115], [_SLICE_MM, 0, 0, 0], [0, 0, 0, 1]])
-    return Series(synthetic_head(seed, tumour)[0], affine, SeriesInfo(Path(SAMPLE_NAME), "Synthetic, not a real scan", "t1c"))
+    return Series(
+        synthetic_head(seed, tumour)[0], affine, SeriesInfo(Path(SAMPLE_NAME), "Synthetic, not a real scan", "t1c")
+    )

@@ -67,6 +67,12 @@ class Scene:
     def aspect(self) -> float:
         return self.spacing_mm[0] / self.spacing_mm[1] if self.spacing_mm else 1.0
 
+    def same_picture(self, other: "Scene") -> bool:
+        """Whether the two have the same pixels and overlays, so that a pane need not be drawn again."""
+        facts = [(own.shape, own.spacing_mm, own.letters, [layer[1:] for layer in own.layers]) for own in (self, other)]
+        arrays = ([own.image, own.heat, *(layer.mask for layer in own.layers)] for own in (self, other))
+        return facts[0] == facts[1] and all(a is b or np.array_equal(a, b) for a, b in zip(*arrays, strict=True))  # type: ignore[arg-type]
+
     def coloured(self, look: Look) -> Array:
         """The image with its fills, grey or (rows, columns, 3). Outlines are drawn later, at the final size."""
         fills = [layer for layer in self.layers if layer.filled and (look.fill or not layer.outlined)]
@@ -81,8 +87,13 @@ class Scene:
             mask = as_bytes(resize_mask(layer.mask, image.shape[:2]))
             left, top, width, height = cv2.boundingRect(mask)
             if width:
-                box, opacity = np.s_[top : top + height, left : left + width], look.opacity * (1 if layer.outlined else 1.6)
-                tint = np.column_stack([np.eye(3) * (1 - min(opacity, 1)), np.multiply(rgb(layer.colour), min(opacity, 1))])
+                box, opacity = (
+                    np.s_[top : top + height, left : left + width],
+                    look.opacity * (1 if layer.outlined else 1.6),
+                )
+                tint = np.column_stack(
+                    [np.eye(3) * (1 - min(opacity, 1)), np.multiply(rgb(layer.colour), min(opacity, 1))]
+                )
                 image[box] = cv2.copyTo(cv2.transform(image[box], tint), mask[box], image[box].copy())
         return image
 
@@ -116,7 +127,11 @@ def stage_scenes(plain: Scene, stages: Iterable[Stage], look: Look) -> list[Scen
     for stage in stages:
         image = plain.image if stage.image is None else ~stage.image if look.inverted else stage.image
         last = stage.is_outline
-        layer = Layer(stage.mask, STAGE_COLOUR if last else THRESHOLD_COLOUR, outlined=last) if stage.mask is not None else None
+        layer = (
+            Layer(stage.mask, STAGE_COLOUR if last else THRESHOLD_COLOUR, outlined=last)
+            if stage.mask is not None
+            else None
+        )
         scenes.append(replace(plain, title=stage.title, image=image, layers=(layer,) if layer else (), caption=""))
     return scenes
 
@@ -127,7 +142,10 @@ def outline_layer(mask: Mask, learned: bool, edited: bool) -> Layer:
 
 def difference_layers(layer: Layer, reference: Mask) -> tuple[Layer, ...]:
     mask = resize_mask(layer.mask, reference.shape)
-    missed, excess = Layer(reference & ~mask, MISSED_COLOUR, outlined=False), Layer(mask & ~reference, EXCESS_COLOUR, outlined=False)
+    missed, excess = (
+        Layer(reference & ~mask, MISSED_COLOUR, outlined=False),
+        Layer(mask & ~reference, EXCESS_COLOUR, outlined=False),
+    )
     return missed, excess, Layer(reference, REFERENCE_COLOUR, filled=False), layer._replace(filled=False)
 
 

@@ -90,7 +90,11 @@ class Series:
     @property
     def source_affine(self) -> Array | None:
         """The affine of the voxels in their file's order, `reorientation.undo(pixels)`."""
-        return None if self.affine is None else self.affine @ np.linalg.inv(self.reorientation.to_old_indices(self.pixels.shape))
+        return (
+            None
+            if self.affine is None
+            else self.affine @ np.linalg.inv(self.reorientation.to_old_indices(self.pixels.shape))
+        )
 
     def to_patient(self, index: int, row: float, column: float) -> Array | None:
         if self.affine is None or self.origins_mm is None:

@@ -43,6 +43,11 @@ class Slice:
         return to_grey_levels(self.values, *percentiles(self.values[::2, ::2], 0.5, 99.9))
 
     @property
+    def scale(self) -> float:
+        """Working pixels for each pixel of a 256² slice."""
+        return max(self.values.shape) / REFERENCE_SIDE_PX
+
+    @property
     def is_blank(self) -> bool:
         return bool(self.values.min() == self.values.max())
 

@@ -59,13 +59,25 @@ class Sweep:
 
     def rows(self) -> list[dict[str, Any]]:
         cells = ((self.settings_at(place), score) for place, score in np.ndenumerate(self.mean))
-        return [{n: "auto" if v is None else v for n, v in own.items()} | {"dice": round(score, 4)} for own, score in cells]
+        return [
+            {n: "auto" if v is None else v for n, v in own.items()} | {"dice": round(score, 4)} for own, score in cells
+        ]
+
+    @property
+    def heat_map_axes(self) -> list[tuple[str, list[str]]]:
+        """The name and the values' labels, down and then across."""
+        named = [
+            (name, ["auto" if value is None else str(value) for value in values]) for name, values in self.axes.items()
+        ]
+        return [*named, ("", [""])][:2]
 
     def heat_map(self) -> tuple[Array, Array]:
         """The first two axes, at the best of the rest: the scores, and each cell's flat index in `mean`."""
         rows, columns = (*self.mean.shape, 1)[:2]
         folded = self.mean.reshape(rows, columns, -1)
-        return folded.max(axis=2), np.arange(rows * columns).reshape(rows, columns) * folded.shape[2] + folded.argmax(axis=2)
+        return folded.max(axis=2), np.arange(rows * columns).reshape(rows, columns) * folded.shape[2] + folded.argmax(
+            axis=2
+        )
 
 
 def parse_values(parameter: Parameter, text: str) -> list[Any]:
@@ -100,7 +112,11 @@ def make_axes(recipe: Recipe, ranges: Mapping[str, str]) -> Axes:
     method = recipe.method
     if not recipe.has_outline:
         raise SettingError(f"{method.name} gives no outline, so there is nothing to sweep")
-    given = {name: parse_values(method.parameter(name), text) for name, text in (ranges or default_ranges(method)).items()}
+    if recipe.model.graph and set(ranges) - {"cutoff"}:
+        raise SettingError("only cutoff moves the network's outline; choose retinex-nlbp to sweep the others")
+    given = {
+        name: parse_values(method.parameter(name), text) for name, text in (ranges or default_ranges(method)).items()
+    }
     if math.prod(map(len, given.values())) > MAX_SETTINGS:
         raise SettingError(f"a sweep may have at most {MAX_SETTINGS:,} settings")
     return {parameter.name: given[parameter.name] for parameter in method.parameters if parameter.name in given}
@@ -116,6 +132,18 @@ def sweep_slice(recipe: Recipe, axes: Axes, slice_: Slice, reference: Mask, prog
     return Sweep(axes, scores[None])
 
 
+def best_settings(recipe: Recipe, slice_: Slice, reference: Mask, progress: Progress = no_progress) -> dict[str, Any]:
+    """The best of the default ranges for one slice. Beside the network, that includes the retinex chain's."""
+    recipes = [recipe]
+    if recipe.model.graph:
+        recipes.append(Recipe.choose("retinex-nlbp", **{n: v for n, v in recipe.settings.items() if n != "cutoff"}))
+    best: dict[str, Any] = {}
+    for own in recipes:
+        axes = {name: list(dict.fromkeys([own.settings[name], *values])) for name, values in make_axes(own, {}).items()}
+        best |= sweep_slice(own, axes, slice_, reference, progress).best
+    return best
+
+
 def _sweep_example(preset: dict[str, Any], axes: Axes, example: "Example") -> Array:
     from .training.dataset import load_example
 
@@ -127,6 +155,8 @@ def _sweep_example(preset: dict[str, Any], axes: Axes, example: "Example") -> Ar
 def sweep_dataset(recipe: Recipe, axes: Axes, dataset: "Dataset", progress: Progress = no_progress) -> Sweep:
     from .training.dataset import map_examples
 
+    if recipe.model.graph:  # its outline was learnt, so only new patients can judge it
+        dataset = dataset.unseen_by(recipe.model)
     outlined = dataset.where(np.array([example.mask is not None for example in dataset.examples]))
     if not len(outlined):
         raise SettingError("no image of the data set has a mask")

@@ -41,8 +41,12 @@ def main(arguments: Sequence[str]) -> int:
 def _analyze(options: Namespace, progress: Progress) -> int:
     from ..batch import analyze_batch
 
-    recipe = Recipe.choose(options.method, options.classifier, options.model, options.preset, **given_parameters(options))
-    outcome = analyze_batch(options.paths, options.out, recipe, options.export, options.identity, options.jobs, progress)
+    recipe = Recipe.choose(
+        options.method, options.classifier, options.model, options.preset, **given_parameters(options)
+    )
+    outcome = analyze_batch(
+        options.paths, options.out, recipe, options.export, options.identity, options.jobs, progress
+    )
     for line in (*outcome.refusals, *(f"left out {problem}" for problem in outcome.problems)):
         tqdm.write(f"brainmri: {line}", sys.stderr)
     if outcome.table is None:

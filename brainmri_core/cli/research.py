@@ -21,7 +21,7 @@ from ..sweep import make_axes, sweep_dataset, sweep_slice
 from ..training import train as training
 from ..training.card import card_markdown, evaluation_markdown
 from ..training.dataset import Dataset, load_dataset
-from ..training.evaluation import cross_validate, score_model, unseen_part
+from ..training.evaluation import cross_validate, score_model
 from ..training.features import extract
 from ..training.fitting import feature_table, fit_vocabularies
 from ..training.metrics import summarise
@@ -57,7 +57,9 @@ def train(options: Namespace, progress: Progress) -> None:
     if external and options.half:
         external = external.half(options.half)
     network = training.NetworkOptions(options.steps, options.from_imagenet, options.healthy, options.checkpoint)
-    models = training.train(dataset, method, settings, options.classifier, progress, external=external, notes=notes, network=network)
+    models = training.train(
+        dataset, method, settings, options.classifier, progress, external=external, notes=notes, network=network
+    )
     for model, path in zip(models, paths, strict=False):
         training.save_with_card(model, path)
         tqdm.write(f"{card_markdown(model)}\nSaved {path}")
@@ -75,15 +77,23 @@ def evaluate(options: Namespace, progress: Progress) -> None:
         replace_atomically(options.out, comparison_page(dataset, progress).encode())
         return
     if options.model or options.bundled or _method(options)[0].features is None:
-        recipe = Recipe.choose(options.method, options.classifier, options.model, options.preset, **given_parameters(options))
-        predictions = score_model(recipe, unseen_part(recipe, dataset), progress)
+        recipe = Recipe.choose(
+            options.method, options.classifier, options.model, options.preset, **given_parameters(options)
+        )
+        predictions = score_model(recipe, dataset.unseen_by(recipe.model), progress)
         title, record = f"{recipe.model_title}, on patients that it never saw", recipe.record()
     else:
         method, settings = _method(options)
         by_slice = options.split == "slice"
-        predictions = cross_validate(dataset.split_by_slice() if by_slice else dataset, method, options.classifier, settings, progress)
+        predictions = cross_validate(
+            dataset.split_by_slice() if by_slice else dataset, method, options.classifier, settings, progress
+        )
         title = f"{method.name}, cross-validated by {'slice, which is optimistic' if by_slice else 'patient'}"
-        record = {"method": method.name, "classifier": options.classifier or method.classifiers[0], "parameters": settings}
+        record = {
+            "method": method.name,
+            "classifier": options.classifier or method.classifiers[0],
+            "parameters": settings,
+        }
     summary = summarise(predictions)
     report = evaluation_markdown(title, summary, predictions.classes)
     tqdm.write(report)
@@ -91,7 +101,11 @@ def evaluate(options: Namespace, progress: Progress) -> None:
         from ..training.plots import evaluation_png
 
         content = {"title": title, "preset": record, "classes": predictions.classes, "groups": summary}
-        for suffix, written in {".md": report.encode(), ".json": json_bytes(content), ".png": evaluation_png(predictions)}.items():
+        for suffix, written in {
+            ".md": report.encode(),
+            ".json": json_bytes(content),
+            ".png": evaluation_png(predictions),
+        }.items():
             write_new(options.out, "evaluation", suffix, written)
 
 
@@ -109,8 +123,7 @@ def sweep(options: Namespace, progress: Progress) -> None:
         index = int(reference.sum(axis=(1, 2)).argmax())
         found = sweep_slice(recipe, axes, Slice.of(series, index), reference[index], progress)
     else:
-        dataset = _dataset(options, progress)
-        found = sweep_dataset(recipe, axes, unseen_part(recipe, dataset) if recipe.model.graph else dataset, progress)
+        found = sweep_dataset(recipe, axes, _dataset(options, progress), progress)
     table = write_new(options.out, "sweep", ".csv", csv_bytes(found.rows()))
     write_new(options.out, "sweep", ".png", heat_map_png(found))
     write_new(options.out, "best-preset", ".json", json_bytes(preset_of(recipe.changed(**found.best))))

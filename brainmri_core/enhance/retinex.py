@@ -24,7 +24,9 @@ def reflectance(image: Array, tissue: Mask | None = None) -> Array:
 
     surround = weights(image.shape[0]) @ coarse @ weights(image.shape[1]).T
     ratio = values / resize(surround + np.float32(1e-6), image.shape)
-    typical = ratio[::2, ::2][tissue[::2, ::2] if tissue is not None and tissue[::2, ::2].any() else image[::2, ::2] > 0]
+    typical = ratio[::2, ::2][
+        tissue[::2, ::2] if tissue is not None and tissue[::2, ::2].any() else image[::2, ::2] > 0
+    ]
     return np.asarray(ratio / np.float32((typical.size and percentiles(typical, 50)[0]) or 1))
 
 

@@ -82,7 +82,10 @@ def _files(name: str, findings: Findings, path: str, identity: bool, look: Look)
         case "mask":
             for index in picture.lesion_slices(findings):
                 number = f"_slice{index + 1:03}" if len(findings.mask) > 1 else ""
-                yield f"{number}_mask.png", picture.png_bytes(Image.fromarray(findings.mask[index] * np.uint8(255)), findings)
+                yield (
+                    f"{number}_mask.png",
+                    picture.png_bytes(Image.fromarray(findings.mask[index] * np.uint8(255)), findings),
+                )
         case "csv":
             yield "_lesions.csv", table.lesions_csv(findings, path, identity)
         case "json":

@@ -75,12 +75,9 @@ def segmentation_bytes(findings: Findings) -> bytes:
         raise ExportError("DICOM SEG is not possible: the source has no geometry")
     stored = series.reorientation.undo(findings.mask)
     with _writing(findings, "SEG") as (sources, common):
-        if series.frames[0].frames_in_file > 1:  # one frame of the mask for each frame of the source
-            if len(sources) > 1:
-                raise ExportError("DICOM SEG is not possible for a volume that is spread over several multi-frame files")
-            every_frame = np.zeros((series.frames[0].frames_in_file, *stored.shape[1:]), bool)
-            every_frame[[frame.index for frame in series.frames]] = stored
-            stored = every_frame
+        enhanced = "PerFrameFunctionalGroupsSequence" in sources[0]
+        if enhanced:
+            _keep_frames(sources, [frame.index for frame in series.frames])
         for source in sources:
             if "PixelSpacing" in source and not source.get("SliceThickness"):
                 source.SliceThickness = round(float(np.linalg.norm(series.affine[:3, 0])), 6)
@@ -107,7 +104,23 @@ def segmentation_bytes(findings: Findings) -> bytes:
             omit_empty_frames=False,
             **common,
         )
+        for groups in segmentation.PerFrameFunctionalGroupsSequence if enhanced else ():
+            image = groups.DerivationImageSequence[0].SourceImageSequence[0]
+            if "ReferencedFrameNumber" in image:
+                image.ReferencedFrameNumber = series.frames[image.ReferencedFrameNumber - 1].index + 1
         return _encoded(segmentation)
+
+
+def _keep_frames(sources: list[pydicom.Dataset], indices: list[int]) -> None:
+    """Cut an enhanced header down to one volume, with its geometry among the shared groups, as highdicom needs."""
+    if len(sources) > 1:
+        raise ExportError("DICOM SEG is not possible for a volume that is spread over several enhanced files")
+    source = sources[0]
+    source.PerFrameFunctionalGroupsSequence = [source.PerFrameFunctionalGroupsSequence[index] for index in indices]
+    source.NumberOfFrames = len(indices)
+    for keyword in ("PixelMeasuresSequence", "PlaneOrientationSequence"):
+        if keyword in source.PerFrameFunctionalGroupsSequence[0]:
+            source.SharedFunctionalGroupsSequence[0][keyword] = source.PerFrameFunctionalGroupsSequence[0][keyword]
 
 
 def capture_bytes(findings: Findings, picture: Image.Image, identity_shown: bool) -> bytes:
@@ -120,10 +133,10 @@ def capture_bytes(findings: Findings, picture: Image.Image, identity_shown: bool
         capture.Laterality = None
         capture.BurnedInAnnotation = "YES" if identity_shown else "NO"
         capture.DerivationDescription = json.dumps(findings.result.recipe.record())[:1000]
-        shown = np.zeros(series.pixels.shape[0], bool)
-        shown[findings.key_slice] = True
-        used = series.reorientation.undo(shown[:, None, None]).any(axis=(1, 2))
-        uids = {frame.instance_uid for frame, own in zip(series.frames, np.broadcast_to(used, len(series.frames)), strict=True) if own}
+        # A reformatted slice is made from every source image.
+        order = series.frames[:: -1 if 0 in series.reorientation.flipped else 1]
+        used = [order[findings.key_slice]] if series.reorientation.axes[0] == 0 else order
+        uids = {frame.instance_uid for frame in used}
         capture.SourceImageSequence = [_reference(source) for source in sources if source.SOPInstanceUID in uids]
         return _encoded(capture)
 
@@ -137,7 +150,11 @@ def _reference(source: pydicom.Dataset) -> pydicom.Dataset:
 def _lesion_group(findings: Findings, number: int, lesion: Lesion, sources: list[pydicom.Dataset]) -> Any:
     sr, series = highdicom.sr, findings.series
     # The frame that the middle of the longest diameter lies in, in the file's own order.
-    middle = series.reorientation.to_old_indices(series.pixels.shape) @ (lesion.key_slice, *np.mean(lesion.longest_line, axis=0), 1)
+    middle = series.reorientation.to_old_indices(series.pixels.shape) @ (
+        lesion.key_slice,
+        *np.mean(lesion.longest_line, axis=0),
+        1,
+    )
     frame = series.frames[int(np.clip(round(middle[0]), 0, len(series.frames) - 1))]
     source = next(own for own in sources if own.SOPInstanceUID == frame.instance_uid)
     image = sr.SourceImageForMeasurementGroup(
@@ -168,7 +185,11 @@ def report_bytes(findings: Findings) -> bytes:
         answer = sr.MeasurementsAndQualitativeEvaluations(
             sr.TrackingIdentifier(highdicom.UID(), "Tumour type"),
             measurements=[
-                sr.Measurement(_concept(f"P{number}", f"Probability of {display_name(name)}"[:64]), round(share, 4), codes.UCUM.NoUnits)
+                sr.Measurement(
+                    _concept(f"P{number}", f"Probability of {display_name(name)}"[:64]),
+                    round(share, 4),
+                    codes.UCUM.NoUnits,
+                )
                 for number, (name, share) in enumerate(shares, 1)
             ],
         )
@@ -177,7 +198,10 @@ def report_bytes(findings: Findings) -> bytes:
             ("FLAG", "Needs review"): " ".join(result.reasons),
             ("VERDICT", "Reviewer's verdict"): findings.reviewer_text,
             ("NOTE", "Reviewer's note"): review.note.strip(),
-            ("MEASURED", "Measured on"): f"{measured_on(findings.series)}, from the {findings.outline_author}'s outline",
+            (
+                "MEASURED",
+                "Measured on",
+            ): f"{measured_on(findings.series)}, from the {findings.outline_author}'s outline",
             ("PRESET", "Method and parameters"): json.dumps(result.recipe.record()),
             ("NOTICE", "Notice"): RESEARCH_NOTE,
         }

@@ -12,7 +12,14 @@ from matplotlib import font_manager
 from matplotlib.figure import Figure
 
 # The bundled font has no Chinese, Japanese or Korean. These are the usual ones that do.
-_FALLBACK_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "Microsoft YaHei", "Malgun Gothic", "Arial Unicode MS", "WenQuanYi Zen Hei")
+_FALLBACK_FONTS = (
+    "Noto Sans CJK SC",
+    "Noto Sans CJK JP",
+    "Microsoft YaHei",
+    "Malgun Gothic",
+    "Arial Unicode MS",
+    "WenQuanYi Zen Hei",
+)
 _ONE_AT_A_TIME = threading.Lock()  # its settings are global
 
 

@@ -56,10 +56,13 @@ def draw_scene(scene: Scene, look: Look, side_px: int = 640, viewport: Viewport 
         sixteenths = [np.rint((path - 0.5) * 16).astype(np.int32) for path in paths]
         cv2.polylines(pixels, sixteenths, closed, rgb(colour), thickness, cv2.LINE_AA, 4)
 
-    texts = [((_MARGIN_PX, _MARGIN_PX), scene.title, "la", _TEXT), ((_MARGIN_PX, size[1] - _MARGIN_PX), scene.caption, "ld", _TEXT)]
+    texts = [
+        ((_MARGIN_PX, _MARGIN_PX), scene.title, "la", _TEXT),
+        ((_MARGIN_PX, size[1] - _MARGIN_PX), scene.caption, "ld", _TEXT),
+    ]
     for layer in scene.layers if look.overlays else ():
         if layer.outlined:
-            trace([placed(path) for path in scene.outlines(layer)], layer.colour, True, 1 + (side_px > 500))
+            trace([placed(path) for path in scene.outlines(layer)], layer.colour, True, 1 + (side_px > 900))
     for mark in scene.marks if look.overlays else ():
         start, end = placed(np.array([mark.start, mark.end])[:, ::-1] + 0.5)
         trace([np.array(line) for line in mark_strokes(mark.kind, start, end, 10)], MARK_COLOUR, False, 1)
@@ -75,13 +78,15 @@ def draw_scene(scene: Scene, look: Look, side_px: int = 640, viewport: Viewport 
         texts.append(((corner[0], corner[1] - 6), f"{bar_mm:g} mm", "rd", _TEXT))
     picture = Image.fromarray(pixels)
     for place, text, anchor, colour in texts:
-        ImageDraw.Draw(picture).text(place, " ".join(text.split()), colour, _font(), anchor, stroke_width=1, stroke_fill="black")
+        ImageDraw.Draw(picture).text(
+            place, " ".join(text.split()), colour, _font(), anchor, stroke_width=1, stroke_fill="black"
+        )
     return picture
 
 
 def outline_scene(findings: Findings, index: int, look: Look) -> Scene:
     scene = slice_scene(findings.series, index, look, findings.spacing_mm)
-    edited = bool((findings.mask[index] != findings.result.mask[index]).any())
+    edited = index in findings.review.masks
     layer = outline_layer(findings.mask[index], bool(findings.result.recipe.model.graph), edited)
     marks = marks_on(index, findings.review.annotations, findings.lesions, findings.spacing_mm)
     return replace(scene, title="Reviewer's outline" if edited else "Model's outline", layers=(layer,), marks=marks)
@@ -101,7 +106,9 @@ def caption_lines(findings: Findings, identity: bool) -> list[str]:
     lines = [findings.series.info.identity] * identity + [findings.model_text]
     lines += [f"{'Needs review: ' if result.label else ''}{' '.join(result.reasons)}"] * result.needs_review
     lines += [findings.reviewer_text] * (review.verdict is not None)
-    lines += [f"Largest lesion ({measured_on(findings.series)}): {lesion_text(lesion)}" for lesion in findings.lesions[:1]]
+    lines += [
+        f"Largest lesion ({measured_on(findings.series)}): {lesion_text(lesion)}" for lesion in findings.lesions[:1]
+    ]
     lines += [f"{result.recipe.model_title}: {result.recipe.settings_text}", RESEARCH_NOTE]
     return [line for line in lines if line]
 

@@ -14,7 +14,9 @@ _MOST_LESIONS, _LINE_WIDTH, _LEFT, _TEXT_TOP, _TEXT_HEIGHT = 6, 100, 0.07, 0.69,
 
 def _sections(findings: Findings) -> dict[str, list[str]]:
     result, lesions = findings.result, findings.lesions
-    measurements = [f"{n}. Slice {own.key_slice + 1}: {lesion_text(own)}" for n, own in enumerate(lesions[:_MOST_LESIONS], 1)]
+    measurements = [
+        f"{n}. Slice {own.key_slice + 1}: {lesion_text(own)}" for n, own in enumerate(lesions[:_MOST_LESIONS], 1)
+    ]
     measurements += [f"and {len(lesions) - _MOST_LESIONS} smaller ones"] * (len(lesions) > _MOST_LESIONS)
     flag = f"Needs review: {' '.join(result.reasons)}" if result.needs_review else "Not flagged for review."
     return {
@@ -35,7 +37,9 @@ def report_pdf(findings: Findings, look: Look, identity: bool) -> bytes:
         lines += [(line, "normal") for paragraph in paragraphs for line in textwrap.wrap(paragraph, _LINE_WIDTH)]
     with drawing((8.27, 11.69), "pdf") as (figure, content):
         figure.text(_LEFT, 0.95, "Brain MRI report", size=17, weight="bold")
-        figure.text(_LEFT, 0.928, f"{findings.series.info.identity * identity}  {findings.series.info.name}".strip(), size=9)
+        figure.text(
+            _LEFT, 0.928, f"{findings.series.info.identity * identity}  {findings.series.info.name}".strip(), size=9
+        )
         for number, index in enumerate(shown):
             axes = figure.add_axes((_LEFT + 0.29 * number, 0.71, 0.28, 0.2))
             axes.imshow(draw_scene(outline_scene(findings, index, look), look, 480), interpolation="none")

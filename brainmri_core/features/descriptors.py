@@ -68,9 +68,10 @@ def _derivatives(image: Array) -> tuple[Array, Array]:
 
 
 def strongest(descriptors: Array, share: float) -> Array:
-    """The descriptors whose own elements vary the most."""
-    spread = np.einsum("ij,ij->i", descriptors, descriptors) - (descriptors @ np.full(64, 1 / 8, np.float32)) ** 2
-    return descriptors[np.sort(np.argsort(-spread, kind="stable")[: max(1, round(share * len(descriptors)))])]
+    """The indices of the descriptors whose 64 elements vary the most."""
+    values = descriptors[:, :64]
+    spread = np.einsum("ij,ij->i", values, values) - (values @ np.full(64, 1 / 8, np.float32)) ** 2
+    return np.sort(np.argsort(-spread, kind="stable")[: max(1, round(share * len(values)))])
 
 
 def nearest_words(descriptors: Array, words: Array) -> Array:
@@ -80,6 +81,6 @@ def nearest_words(descriptors: Array, words: Array) -> Array:
 
 
 def word_histograms(descriptors: Array, vocabularies: Array) -> Array:
-    """(kinds, n, 64) and (kinds, words, 64) -> each kind's share of each word, joined."""
+    """(kinds, n, d) and (kinds, words, d) -> each kind's share of each word, joined."""
     words = (nearest_words(own, vocabulary) for own, vocabulary in zip(descriptors, vocabularies, strict=True))
     return np.concatenate([np.bincount(found, minlength=vocabularies.shape[1]) / len(found) for found in words])

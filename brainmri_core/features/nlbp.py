@@ -44,7 +44,9 @@ def nlbp_histogram(image: Array, within: Mask | None = None) -> Array:
     """90 shares, 30 an anchor. All are zero where `within` is empty."""
     if within is not None:  # only the mask's surroundings matter
         left, top, width, height = cv2.boundingRect(within.view(np.uint8))
-        box = np.s_[max(top - RADIUS_PX, 0) : top + height + RADIUS_PX, max(left - RADIUS_PX, 0) : left + width + RADIUS_PX]
+        box = np.s_[
+            max(top - RADIUS_PX, 0) : top + height + RADIUS_PX, max(left - RADIUS_PX, 0) : left + width + RADIUS_PX
+        ]
         image, within = image[box], within[box]
         if not within[_INNER].any():
             return np.zeros(len(NAMES))

@@ -26,7 +26,9 @@ def texture_features(patches: Array) -> Array:
 
 
 def _shares(codes: Array, groups: Array, bins: int, totals: Array) -> Array:
-    return np.asarray(np.bincount(groups * bins + codes, minlength=len(totals) * bins).reshape(-1, bins) / totals[:, None])
+    return np.asarray(
+        np.bincount(groups * bins + codes, minlength=len(totals) * bins).reshape(-1, bins) / totals[:, None]
+    )
 
 
 def _entropy_bits(shares: Array) -> Array:
@@ -39,7 +41,9 @@ def haralick_features(levels: Array) -> Array:
     reach = DISTANCES[-1]
     padded = np.full((count, rows + 2 * reach, columns + 2 * reach), -1, np.int32)
     padded[:, reach:-reach, reach:-reach] = levels
-    corners = [(reach + down * step, reach + across * step) for step in DISTANCES for down, across in DIRECTIONS.values()]
+    corners = [
+        (reach + down * step, reach + across * step) for step in DISTANCES for down, across in DIRECTIONS.values()
+    ]
     shifted = np.stack([padded[:, top : top + rows, left : left + columns] for top, left in corners], axis=1)
     paired = shifted >= 0
     first, second = np.broadcast_to(levels[:, None], shifted.shape)[paired], shifted[paired]

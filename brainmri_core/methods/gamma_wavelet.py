@@ -83,7 +83,9 @@ METHOD = Method(
     (
         Parameter("looks", "Looks", 50, "The noise model: fewer looks smooth more.", 1, 400, 1.0),
         Parameter("block", "Block", "4", "A block's side, in pixels of a 256² slice.", choices=("4", "8", "16")),
-        Parameter("similarity", "Similarity", 0.9, "Neighbouring blocks with this Dice similarity are joined.", 0.5, 1, 0.005),
+        Parameter(
+            "similarity", "Similarity", 0.9, "Neighbouring blocks with this Dice similarity are joined.", 0.5, 1, 0.005
+        ),
         grid_parameter(8),
     ),
     ("max-entropy",),

@@ -71,9 +71,17 @@ METHOD = Method(
         Parameter("edge_weight", "Edge weight", 0.2, "How much of the Sobel magnitude is added.", 0, 2, 0.05),
         Parameter("threshold", "Threshold", 200, "Filtered grey levels above this are clustered.", 0, 255),
         radius_parameter(3),
-        Parameter("region_size", "Region size", 20, "The texture region's side: 10, 15 or 20 in the paper.", 8, 48, unit="px"),
+        Parameter(
+            "region_size", "Region size", 20, "The texture region's side: 10, 15 or 20 in the paper.", 8, 48, unit="px"
+        ),
         grid_parameter(3),
-        Parameter("select", "Select features", True, "Keep only the few features that the paper's selection finds.", live=False),
+        Parameter(
+            "select",
+            "Select features",
+            False,
+            "Keep only the few features that selection finds, as the paper does.",
+            live=False,
+        ),
     ),
     ("mlp", "pruned-tree", "bagging", "random-tree"),
     _stages,

@@ -69,8 +69,12 @@ METHOD = Method(
         Parameter("wavelength", "Wavelength", 6, "Of the Gabor filters: longer smooths more.", 3, 20, 0.5, "px"),
         Parameter("clip_limit", "CLAHE limit", 1.0, "How far local contrast may be raised.", 0.1, 8, 0.1),
         Parameter("thresholds", "Thresholds", 3, "How many thresholds divide the brain's grey levels.", 1, 7),
-        Parameter("search", "Search", "mayfly", "The paper's swarm, or the exact optimum.", choices=("mayfly", "exact")),
-        Parameter("bright_classes", "Bright classes", 2, "How many of the brightest classes the region is drawn from.", 1, 4),
+        Parameter(
+            "search", "Search", "mayfly", "The paper's swarm, or the exact optimum.", choices=("mayfly", "exact")
+        ),
+        Parameter(
+            "bright_classes", "Bright classes", 2, "How many of the brightest classes the region is drawn from.", 1, 4
+        ),
         radius_parameter(3),
         grid_parameter(4),
     ),

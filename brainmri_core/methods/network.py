@@ -8,7 +8,15 @@ METHOD = Method(
     "A trained network that outlines the tumour and types it",
     (
         *retinex_nlbp.CHAIN_PARAMETERS,
-        Parameter("cutoff", "Outline at", 0.5, "The learned outline holds the pixels more probable than this.", 0.05, 0.95, 0.05),
+        Parameter(
+            "cutoff",
+            "Outline at",
+            0.5,
+            "The learned outline holds the pixels more probable than this.",
+            0.05,
+            0.95,
+            0.05,
+        ),
     ),
     (),
     retinex_nlbp.METHOD.stages,

@@ -7,18 +7,31 @@ from ..enhance.retinex import reflectance, tone
 from ..features import nlbp
 from ..features.grid import cell_histograms, cell_names
 from ..segment.kapur import entropy_curve, histogram, kapur_threshold
-from ..segment.morphology import label_regions, opening
+from ..segment.morphology import closing, label_regions, opening
 from ..segment.regions import Point, tumour_region
-from ..slices import REFERENCE_SIDE_PX, Slice, stage
+from ..slices import Slice, stage
 from .declaration import Histogram, Method, Parameter, Settings, Stage, grid_parameter, radius_parameter
 
 CHAIN_PARAMETERS = (
     Parameter("xi", "ξ", 1.5, "Higher is brighter, with more contrast around brain tissue.", 0.2, 5, 0.05),
-    Parameter("threshold", "Threshold", None, "Enhanced grey levels above this are kept. Automatic is Kapur's.", 0, 255),
-    radius_parameter(2),
+    Parameter(
+        "threshold", "Threshold", None, "Enhanced grey levels above this are kept. Automatic is Kapur's.", 0, 255
+    ),
+    radius_parameter(3),
+    Parameter(
+        "closing",
+        "Close gaps",
+        2,
+        "Gaps of this radius are closed before the opening. The paper's method is 0.",
+        0,
+        8,
+        0.5,
+        "px",
+    ),
     Parameter("brain_only", "Brain only", True, "Leave out scalp, eyes and neck before the threshold."),
     Parameter("one_region", "One region", True, "Keep only the most tumour-like region, or the one clicked."),
 )
+_ThresholdKey = tuple[float, int | None, bool]
 _TEXTURE_HELP = "The image that the patterns are counted on; both is enhanced and segmented. The paper's is segmented."
 
 
@@ -40,19 +53,25 @@ def _thresholded(slice_: Slice, xi: float, threshold: int | None, brain_only: bo
 
 
 @stage
-def _opened(slice_: Slice, threshold_key: tuple[float, int | None, bool], radius: float, one: bool, point: Point | None) -> Mask:
-    bright, _ = _thresholded(slice_, *threshold_key)
-    opened = opening(bright, radius * max(bright.shape) / REFERENCE_SIDE_PX)
+def _closed(slice_: Slice, threshold_key: _ThresholdKey, radius: float) -> Mask:
+    return closing(_thresholded(slice_, *threshold_key)[0], radius * slice_.scale)
+
+
+@stage
+def _opened(slice_: Slice, key: _ThresholdKey, gaps: float, radius: float, one: bool, point: Point | None) -> Mask:
+    opened = opening(_closed(slice_, key, gaps), radius * slice_.scale)
     return tumour_region(label_regions(opened)[0], slice_.grey, slice_.brain, point) if one or point else opened
 
 
-def _threshold_key(settings: Settings) -> tuple[float, int | None, bool]:
+def _threshold_key(settings: Settings) -> _ThresholdKey:
     return settings["xi"], settings["threshold"], settings["brain_only"]
 
 
 def _outline(slice_: Slice, settings: Settings, clicked: bool = True) -> Mask:
     point = slice_.working_point if clicked else None
-    return _opened(slice_, _threshold_key(settings), settings["radius"], settings["one_region"], point)
+    return _opened(
+        slice_, _threshold_key(settings), settings["closing"], settings["radius"], settings["one_region"], point
+    )
 
 
 def _stages(slice_: Slice, settings: Settings) -> list[Stage]:
@@ -91,8 +110,15 @@ METHOD = Method(
     "Retinex, Kapur's threshold and opening; typed from non-local binary patterns",
     (
         *CHAIN_PARAMETERS,
-        Parameter("texture_of", "Texture of", "both", _TEXTURE_HELP, choices=("raw", "enhanced", "segmented", "both"), live=False),
-        grid_parameter(3),
+        Parameter(
+            "texture_of",
+            "Texture of",
+            "both",
+            _TEXTURE_HELP,
+            choices=("raw", "enhanced", "segmented", "both"),
+            live=False,
+        ),
+        grid_parameter(4),
     ),
     ("svm", "knn", "forest", "gentleboost"),
     _stages,

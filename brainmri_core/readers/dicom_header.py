@@ -114,7 +114,9 @@ class _Attributes:
 
     def values(self, keyword: str) -> tuple[Any, ...]:
         value = self.get(keyword)
-        return tuple(value) if isinstance(value, MultiValue | list) else () if value is None or value == "" else (value,)
+        return (
+            tuple(value) if isinstance(value, MultiValue | list) else () if value is None or value == "" else (value,)
+        )
 
     def numbers(self, keyword: str, count: int) -> tuple[float, ...]:
         numbers = tuple(float(value) for value in self.values(keyword))
@@ -139,7 +141,9 @@ def read_frames(file: StoredFile) -> list[Frame]:
         dataset = pydicom.dcmread(stream, force=True, defer_size=1024, specific_tags=list(_TAGS.values()))
         top = _Attributes(dataset, [])
         kind = uid.UID(top.text("SOPClassUID") or dataset.file_meta.get("MediaStorageSOPClassUID") or "")
-        has_pixels = any(_TAGS[keyword] in dataset for keyword in ("PixelData", "FloatPixelData", "DoubleFloatPixelData"))
+        has_pixels = any(
+            _TAGS[keyword] in dataset for keyword in ("PixelData", "FloatPixelData", "DoubleFloatPixelData")
+        )
         other_object = kind.is_valid and "Image" not in kind.name and (kind.is_private or kind.name != kind)
         if top.text("Modality") in ("SEG", "RTDOSE") or (other_object and not has_pixels):
             return []
@@ -160,7 +164,9 @@ def read_frames(file: StoredFile) -> list[Frame]:
         shared = list(dataset.get("SharedFunctionalGroupsSequence") or ())
         per_frame = list(dataset.get("PerFrameFunctionalGroupsSequence") or ())
         return [
-            _frame(_Attributes(dataset, per_frame[index : index + 1] + shared), file, index, count, pixel_format, offset)
+            _frame(
+                _Attributes(dataset, per_frame[index : index + 1] + shared), file, index, count, pixel_format, offset
+            )
             for index in range(count)
         ]
 
@@ -172,7 +178,9 @@ def _plain_offset(dataset: pydicom.FileDataset, pixel_format: PixelFormat, count
         and transfer_syntax(dataset) in _PLAIN_SYNTAXES
         and pixel_format.photometric.startswith("MONOCHROME")
         and pixel_format.bits_allocated in (8, 16, 32)
-        and 0 <= element.length - count * pixel_format.rows * pixel_format.columns * pixel_format.bits_allocated // 8 < 2
+        and 0
+        <= element.length - count * pixel_format.rows * pixel_format.columns * pixel_format.bits_allocated // 8
+        < 2
     )
     return element.value_tell if plain and isinstance(element, RawDataElement) else None
 

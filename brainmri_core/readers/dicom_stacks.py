@@ -37,7 +37,9 @@ def _is_placed(frame: Frame) -> bool:
     if not (frame.position_mm and frame.orientation):
         return False
     along, down = frame.orientation[:3], frame.orientation[3:]
-    products = [sum(a * b for a, b in zip(*pair, strict=True)) for pair in ((along, along), (down, down), (along, down))]
+    products = [
+        sum(a * b for a, b in zip(*pair, strict=True)) for pair in ((along, along), (down, down), (along, down))
+    ]
     return abs(products[0] - 1) < 0.05 and abs(products[1] - 1) < 0.05 and abs(products[2]) < 0.05
 
 
@@ -128,5 +130,9 @@ def geometry_of(frames: Sequence[Frame]) -> Geometry:
     multiples = gaps / usual_mm
     missing = int(np.rint(multiples).sum()) - len(gaps)
     if missing > 0 and np.abs(multiples - np.rint(multiples)).max() < 0.1:
-        return Geometry(affine, origins, (f"{missing} slice(s) are missing: the spacing is {usual_mm:.3g} mm, with gaps.",))
-    return Geometry(affine, origins, (f"The slices are unevenly spaced, {gaps.min():.3g} to {gaps.max():.3g} mm apart.",))
+        return Geometry(
+            affine, origins, (f"{missing} slice(s) are missing: the spacing is {usual_mm:.3g} mm, with gaps.",)
+        )
+    return Geometry(
+        affine, origins, (f"The slices are unevenly spaced, {gaps.min():.3g} to {gaps.max():.3g} mm apart.",)
+    )

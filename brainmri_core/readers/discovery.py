@@ -78,7 +78,9 @@ def find_series(paths: Iterable[str | os.PathLike[str]], progress: Progress = no
 
         found.sources += dicom_sources(frames)
     if files and not found.sources and not found.problems:
-        found.problems.append(InputError(os.path.commonpath([file.location.parent for file in files]), "there are no scans in it"))
+        found.problems.append(
+            InputError(os.path.commonpath([file.location.parent for file in files]), "there are no scans in it")
+        )
     found.sources.sort(key=lambda source: (natural_key(source.info.path), natural_key(source.info.name)))
     return found
 
@@ -116,7 +118,11 @@ def _members(path: Path, named: bool) -> list[StoredFile]:
             return [StoredFile(path)]
         entries = archive(path).infolist()
     sizes = [entry.file_size for entry in entries]
-    if len(sizes) > MAX_ARCHIVE_FILES or sum(sizes) > MAX_ARCHIVE_BYTES or max(sizes, default=0) > MAX_ARCHIVE_MEMBER_BYTES:
+    if (
+        len(sizes) > MAX_ARCHIVE_FILES
+        or sum(sizes) > MAX_ARCHIVE_BYTES
+        or max(sizes, default=0) > MAX_ARCHIVE_MEMBER_BYTES
+    ):
         limits = f"{MAX_ARCHIVE_FILES:,} files, {MAX_ARCHIVE_BYTES >> 30} GiB in all, {MAX_ARCHIVE_MEMBER_BYTES >> 30} GiB a file"
         raise InputError(path, f"unpacked, the archive is over the limit ({limits})")
     if any(entry.flag_bits & 1 for entry in entries):

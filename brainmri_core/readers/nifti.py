@@ -37,7 +37,10 @@ def nifti_sources(file: StoredFile) -> list[SeriesSource]:
     sequence = sequence_of(file.location.name)
     names = [f"volume {number}" for number in range(1, volumes + 1)] if volumes > 1 else [""]
     infos = [SeriesInfo(file.location, name, sequence) for name in names]
-    return [SeriesSource(info, min(shape), (file.path,), partial(_read, file, volume, info)) for volume, info in enumerate(infos)]
+    return [
+        SeriesSource(info, min(shape), (file.path,), partial(_read, file, volume, info))
+        for volume, info in enumerate(infos)
+    ]
 
 
 def _read(file: StoredFile, volume: int, info: SeriesInfo, progress: Progress) -> Series:

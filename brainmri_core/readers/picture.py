@@ -30,7 +30,9 @@ def _read(file: StoredFile, progress: Progress) -> Series:
         if pages == 1:
             pixels = _grey_values(picture, file)[None]
         else:  # a stack, and perhaps a thumbnail of another size
-            pixels = np.stack([_grey_values(page, file) for page in ImageSequence.Iterator(picture) if page.size == size])
+            pixels = np.stack(
+                [_grey_values(page, file) for page in ImageSequence.Iterator(picture) if page.size == size]
+            )
     return Series(without_gaps(pixels), info=SeriesInfo(file.location))
 
 

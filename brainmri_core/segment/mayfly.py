@@ -58,7 +58,10 @@ def mayfly_thresholds(counts: Array, count: int, iterations: int = 40, seed: int
         if scores.max() > best_score:
             best, best_score = positions[scores.argmax()].copy(), scores.max()
         # Half of the offspring join each sex, and the fittest of each survive.
-        sexes = (np.r_[:_SWARM, 2 * _SWARM : 3 * _SWARM : 2], np.r_[_SWARM : 2 * _SWARM, 2 * _SWARM + 1 : 3 * _SWARM : 2])
+        sexes = (
+            np.r_[:_SWARM, 2 * _SWARM : 3 * _SWARM : 2],
+            np.r_[_SWARM : 2 * _SWARM, 2 * _SWARM + 1 : 3 * _SWARM : 2],
+        )
         kept = np.concatenate([sex[np.argsort(-scores[sex], kind="stable")[:_SWARM]] for sex in sexes])
         positions, velocities, scores = positions[kept], velocities[kept], scores[kept]
         own_best, own_score = own_best[kept], own_score[kept]

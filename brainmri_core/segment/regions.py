@@ -27,7 +27,9 @@ def tumour_region(labels: Array, image: Array, brain: Mask, point: Point | None 
     interior[:, 1:] &= labels[:, 1:] == labels[:, :-1]
     tissue = image[::2, ::2][brain[::2, ::2]]
     median = percentiles(tissue, 50)[0] if tissue.size else 0.0
-    thickness, brightness = (np.bincount(numbers, values.ravel()[places]) / areas_px for values in (depth(interior), image))
+    thickness, brightness = (
+        np.bincount(numbers, values.ravel()[places]) / areas_px for values in (depth(interior), image)
+    )
     scores = (thickness + 0.5) ** 2 * np.sqrt(np.maximum(brightness - median, 0.05)) * (np.bincount(numbers) > 0)
     return fill_holes(labels == 1 + scores[1:].argmax())
 

@@ -43,8 +43,12 @@ def evaluation_markdown(title: str, summary: dict[str, Any], classes: Sequence[s
     rows = [["Slices; patients", *(f"{group['slices']}; {group['patients']}" for group in groups)]]
     for name, label in _FIGURES.items():
         if any(name in group["figures"] for group in groups):
-            rows.append([label, *(with_interval(g["figures"].get(name), 0 if name == "milliseconds" else 3) for g in groups)])
-    confusion = [[name, label, *counts] for name, group in summary.items() for label, counts in group["confusion"].items()]
+            rows.append(
+                [label, *(with_interval(g["figures"].get(name), 0 if name == "milliseconds" else 3) for g in groups)]
+            )
+    confusion = [
+        [name, label, *counts] for name, group in summary.items() for label, counts in group["confusion"].items()
+    ]
     parts = [
         f"## {title}",
         "Brackets hold 95% intervals from resampling patients. Per-class figures are averaged over the classes present.",
@@ -61,11 +65,16 @@ def card_markdown(model: Model) -> str:
         ["Classes", ", ".join(model.classes)],
         ["Data", card["data"]],
         ["Training", card["training"]],
-        ["Settings", ", ".join(f"{name}={'auto' if value is None else value}" for name, value in model.settings.items())],
+        [
+            "Settings",
+            ", ".join(f"{name}={'auto' if value is None else value}" for name, value in model.settings.items()),
+        ],
         ["Version", f"{model.version}, made by brainmri {card['brainmri_version']}"],
     ]
     parts = [f"# Model card: {model.method}" + ("" if model.graph else f", {model.classifier}")]
     parts += [f"For research; not a medical device. {scope_note(model.classes)} {model.caution}".strip()]
     parts += [table(["", ""], facts), *map(_text, card["warnings"]), card["notes"].strip()]
-    parts += [evaluation_markdown(title, summary, model.classes).strip() for title, summary in card["evaluations"].items()]
+    parts += [
+        evaluation_markdown(title, summary, model.classes).strip() for title, summary in card["evaluations"].items()
+    ]
     return "\n\n".join(part for part in parts if part) + "\n"

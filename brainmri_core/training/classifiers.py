@@ -40,7 +40,12 @@ def svm(features: Array, classes: Array) -> Fitted:
         weights[machine.support_, number] = machine.dual_coef_[0]
         bias.append(machine.intercept_[0])
     used = weights.any(axis=1)
-    return "kernel", {"examples": examples[used], "weights": weights[used], "bias": np.array(bias), "gamma": np.array(gamma)}
+    return "kernel", {
+        "examples": examples[used],
+        "weights": weights[used],
+        "bias": np.array(bias),
+        "gamma": np.array(gamma),
+    }
 
 
 def knn(features: Array, classes: Array) -> Fitted:
@@ -58,20 +63,26 @@ def _joined(trees: Iterable[_Tree]) -> Fitted:
         roots.append(roots[-1] + len(left))
     types = {"split_features": np.int32, "split_values": np.float32, "children": np.int32, "leaf_scores": np.float32}
     columns = zip(types.items(), zip(*parts, strict=True), strict=True)
-    return "trees", {name: np.concatenate(part).astype(kind) for (name, kind), part in columns} | {"roots": np.array(roots[:-1])}
+    return "trees", {name: np.concatenate(part).astype(kind) for (name, kind), part in columns} | {
+        "roots": np.array(roots[:-1])
+    }
 
 
 def _trees(make: Callable[..., Any], **options: Any) -> Callable[[Array, Array], Fitted]:
     def fit(features: Array, classes: Array) -> Fitted:
         fitted = make(random_state=0, **options).fit(features, classes)
         trees = [tree.tree_ for tree in getattr(fitted, "estimators_", [fitted])]
-        return _joined((t.feature, t.threshold, t.children_left, t.children_right, t.value[:, 0] / len(trees)) for t in trees)
+        return _joined(
+            (t.feature, t.threshold, t.children_left, t.children_right, t.value[:, 0] / len(trees)) for t in trees
+        )
 
     return fit
 
 
 def _boosted_trees(booster: Any, class_of: Callable[[int], int], class_count: int) -> Iterable[_Tree]:
-    for number, tree in enumerate(json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]["model"]["trees"]):
+    for number, tree in enumerate(
+        json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]["model"]["trees"]
+    ):
         values = np.array(tree["split_conditions"], np.float32)  # at a leaf, its score
         scores = values[:, None] * np.eye(class_count)[class_of(number)]
         left, right = np.array(tree["left_children"]), np.array(tree["right_children"])
@@ -138,7 +149,11 @@ def mlp(features: Array, classes: Array) -> Fitted:
 
 def naive_bayes(features: Array, classes: Array) -> Fitted:
     fitted = GaussianNB(var_smoothing=1e-2).fit(features, classes)
-    return "gaussians", {"means": fitted.theta_, "variances": fitted.var_ + 1e-9, "log_priors": np.log(fitted.class_prior_)}
+    return "gaussians", {
+        "means": fitted.theta_,
+        "variances": fitted.var_ + 1e-9,
+        "log_priors": np.log(fitted.class_prior_),
+    }
 
 
 CLASSIFIERS: dict[str, Callable[[Array, Array], Fitted]] = {

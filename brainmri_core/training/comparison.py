@@ -30,7 +30,9 @@ _VARIANTS: dict[str, dict[str, dict[str, Any]]] = {
         "enhanced and segmented (as published)": {"texture_of": "segmented", "grid": 0},
         "both": {"texture_of": "both", "grid": 0},
     },
-    "hybrid-texture": {f"{size}² region (as published)": _AS_PUBLISHED | {"region_size": size} for size in (10, 15, 20)},
+    "hybrid-texture": {
+        f"{size}² region (as published)": _AS_PUBLISHED | {"region_size": size} for size in (10, 15, 20)
+    },
     "gamma-wavelet": {"as published": {"grid": 0}},
     "mayfly-ldep": {"as published": {"grid": 0}},
     "surf-kaze": {},
@@ -78,12 +80,25 @@ def comparison_page(dataset: Dataset, progress: Progress) -> str:
         away = model.card["evaluations"][EXTERNAL]["all"]["figures"]
         figures = (home["accuracy"], home.get("dice"), away["sensitivity"])
         bundled_rows.append([name, model.classifier, _PAPERS[name], *map(with_interval, figures)])
-        settings = {"bundled settings": model.settings} | {title: model.settings | own for title, own in variants.items()}
-        for (title, own), extracted in zip(settings.items(), extract(dataset, name, list(settings.values()), progress), strict=True):
+        settings = {"bundled settings": model.settings} | {
+            title: model.settings | own for title, own in variants.items()
+        }
+        for (title, own), extracted in zip(
+            settings.items(), extract(dataset, name, list(settings.values()), progress), strict=True
+        ):
             trainer = Trainer(method, own, extracted.features, dataset.column("label"))
-            answers = (trainer.cross_validate(model.classifier, folds, progress, calibrate=False)[0] for folds in splits)
+            answers = (
+                trainer.cross_validate(model.classifier, folds, progress, calibrate=False)[0] for folds in splits
+            )
             variant_rows.append([name, title, *(f"{np.mean(p.argmax(axis=1) == trainer.truth):.3f}" for p in answers)])
-    header = ["Method", "Classifier", "The paper's figure", "Accuracy on cheng", "Dice on cheng", "Balanced accuracy elsewhere"]
+    header = [
+        "Method",
+        "Classifier",
+        "The paper's figure",
+        "Accuracy on cheng",
+        "Dice on cheng",
+        "Balanced accuracy elsewhere",
+    ]
     return _PAGE.format(
         bundled=table(header, bundled_rows),
         variants=table(["Method", "Features", "Accuracy by slice", "Accuracy by patient"], variant_rows),

@@ -15,6 +15,7 @@ from scipy.sparse.csgraph import connected_components
 
 from ..arrays import Array, Mask, resize
 from ..errors import InputError, Progress, SettingError, no_progress
+from ..model import Model
 from ..readers import open_series
 from ..readers.mask import load_mask
 from ..slices import Slice
@@ -33,7 +34,10 @@ def load_example(example: Example) -> tuple[Slice, Mask | None]:
 
 
 def map_examples(
-    work: Callable[[Example], _Value], examples: Sequence[Example], progress: Progress = no_progress, worth_processes: float = 150
+    work: Callable[[Example], _Value],
+    examples: Sequence[Example],
+    progress: Progress = no_progress,
+    worth_processes: float = 150,
 ) -> Iterator[_Value]:
     """In order. Starting processes takes seconds, so a list no longer than `worth_processes` is worked through here."""
     parallel = Parallel(-1 if len(examples) > worth_processes else 1, return_as="generator")
@@ -63,21 +67,35 @@ class Dataset:
         examples = [example for example, keep in zip(self.examples, chosen, strict=True) if keep]
         return replace(self, examples=examples, thumbnails=self.thumbnails[chosen], digests=self.digests[chosen])
 
+    def unseen_by(self, model: Model) -> "Dataset":
+        """Without the patients that the model was trained or calibrated on."""
+        patients = self.column("patient")
+        unseen = ~np.isin(patients, patients[np.isin(self.digests, model.arrays.get("seen_digests", []))])
+        if not unseen.any():
+            raise SettingError("the model was trained on every patient of this data set, so it cannot be tested on it")
+        return self.where(unseen)
+
     def split_by_slice(self) -> "Dataset":
         """Optimistic: neighbouring slices of one patient fall on both sides."""
         folds = _dealt(np.arange(len(self)), self.column("label"), FOLDS, shuffled=True) + 1
-        return replace(self, examples=[replace(e, fold=int(fold)) for e, fold in zip(self.examples, folds, strict=True)])
+        return replace(
+            self, examples=[replace(e, fold=int(fold)) for e, fold in zip(self.examples, folds, strict=True)]
+        )
 
     def half(self, name: str) -> "Dataset":
         """`select` or `report`: one of two fixed halves, with look-alike images kept together."""
         groups = _linked(len(self), _similar_pairs(self.thumbnails, _LOOK_ALIKE))
-        grouped = replace(self, examples=[replace(e, patient=str(g)) for e, g in zip(self.examples, groups, strict=True)])
+        grouped = replace(
+            self, examples=[replace(e, patient=str(g)) for e, g in zip(self.examples, groups, strict=True)]
+        )
         return grouped.where(_dealt(groups, self.column("label"), 2) == ("select", "report").index(name))
 
 
 def _thumbnail(example: Example) -> tuple[Array, int]:
     pixels = open_series(example.path)[0].pixels[0]
-    small = resize(pixels if pixels.dtype == np.uint8 else pixels.astype(np.float32), (32, 32)).ravel().astype(np.float32)
+    small = (
+        resize(pixels if pixels.dtype == np.uint8 else pixels.astype(np.float32), (32, 32)).ravel().astype(np.float32)
+    )
     digest = int.from_bytes(hashlib.sha256(small.tobytes()).digest()[:7])
     small -= small.mean()
     return small / (np.linalg.norm(small) or 1), digest
@@ -85,7 +103,9 @@ def _thumbnail(example: Example) -> tuple[Array, int]:
 
 def _similar_pairs(thumbnails: Array, correlation: float) -> Array:
     blocks = range(0, len(thumbnails), 1024)
-    return np.vstack([np.argwhere(thumbnails[top : top + 1024] @ thumbnails.T > correlation) + (top, 0) for top in blocks])
+    return np.vstack(
+        [np.argwhere(thumbnails[top : top + 1024] @ thumbnails.T > correlation) + (top, 0) for top in blocks]
+    )
 
 
 def _linked(count: int, pairs: Array) -> Array:
@@ -123,7 +143,9 @@ def load_dataset(
     thumbnails, digests = map(np.array, zip(*map_examples(_thumbnail, examples, progress, math.inf), strict=True))
     warnings = []
     if unknown := sum(not example.patient for example in examples):
-        warnings.append(f"The patients of {unknown} image(s) are unknown. If some share a patient, the figures are optimistic.")
+        warnings.append(
+            f"The patients of {unknown} image(s) are unknown. If some share a patient, the figures are optimistic."
+        )
     first_of: dict[str | int, int] = {}
     same_patient = np.array([(i, first_of.setdefault(example.patient or i, i)) for i, example in enumerate(examples)])
     groups = _linked(len(examples), np.vstack([same_patient, _similar_pairs(thumbnails, _DUPLICATE)]))
@@ -135,5 +157,7 @@ def load_dataset(
     else:
         folds = _dealt(groups, np.array([example.label for example in examples]), FOLDS) + 1
     names = [examples[first].patient or f"image {first}" for first in np.unique(groups, return_index=True)[1]]
-    examples = [replace(e, patient=names[group], fold=int(fold)) for e, group, fold in zip(examples, groups, folds, strict=True)]
+    examples = [
+        replace(e, patient=names[group], fold=int(fold)) for e, group, fold in zip(examples, groups, folds, strict=True)
+    ]
     return Dataset(examples, thumbnails, digests, tuple(warnings))

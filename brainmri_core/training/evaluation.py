@@ -7,7 +7,7 @@ import numpy as np
 from joblib import parallel_config
 
 from ..arrays import Array
-from ..errors import Progress, SettingError, no_progress
+from ..errors import Progress, no_progress
 from ..methods.declaration import Method, Settings
 from ..overlap import dice
 from ..recipe import Recipe
@@ -16,16 +16,6 @@ from .features import extract
 from .fitting import Trainer
 from .manifest import Example
 from .metrics import Predictions
-
-
-def unseen_part(recipe: Recipe, dataset: Dataset) -> Dataset:
-    """Without the patients that the model was trained or calibrated on."""
-    patients = dataset.column("patient")
-    seen = patients[np.isin(dataset.digests, recipe.model.arrays.get("seen_digests", []))]
-    unseen = ~np.isin(patients, seen)
-    if not unseen.any():
-        raise SettingError("the model was trained on every patient of this data set, so it cannot be tested on it")
-    return dataset.where(unseen)
 
 
 def score_model(recipe: Recipe, dataset: Dataset, progress: Progress = no_progress) -> Predictions:

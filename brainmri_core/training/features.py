@@ -46,11 +46,15 @@ def _extract(method_name: str, variants: Sequence[Settings], example: Example) -
     return rows
 
 
-def extract(dataset: Dataset, method: str, variants: Sequence[Settings], progress: Progress = no_progress) -> list[Extracted]:
+def extract(
+    dataset: Dataset, method: str, variants: Sequence[Settings], progress: Progress = no_progress
+) -> list[Extracted]:
     """One entry for each variant of the settings. Stages that they share are computed once."""
     by_example = list(map_examples(partial(_extract, method, variants), dataset.examples, progress))
     by_variant = (list(zip(*rows, strict=True)) for rows in zip(*by_example, strict=True))
-    return [Extracted(list(features), np.array(overlaps), np.array(seconds)) for features, overlaps, seconds in by_variant]
+    return [
+        Extracted(list(features), np.array(overlaps), np.array(seconds)) for features, overlaps, seconds in by_variant
+    ]
 
 
 class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]

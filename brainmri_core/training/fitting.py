@@ -25,7 +25,9 @@ def fit_vocabularies(features: Sequence[Array], words: int) -> dict[str, Array]:
     if features[0].ndim == 1:
         return {}
     random, each = np.random.default_rng(0), -(-words * _DESCRIPTORS_A_WORD // len(features))
-    sample = np.concatenate([own[:, random.integers(own.shape[1], size=each)] for own in features], axis=1) / np.float32(127)
+    sample = np.concatenate(
+        [own[:, random.integers(own.shape[1], size=each)] for own in features], axis=1
+    ) / np.float32(127)
     k_means = MiniBatchKMeans(words, init="random", batch_size=4096, max_iter=10, n_init=1, random_state=0)
     return {"vocabularies": np.stack([k_means.fit(kind).cluster_centers_ for kind in sample])}
 
@@ -66,7 +68,9 @@ class Trainer:
         """Every slice's features, counted with a vocabulary learnt from the `allowed` ones alone."""
         key = allowed.tobytes() if self._features[0].ndim > 1 else b""
         if key not in self._tables:
-            arrays = fit_vocabularies([self._features[i] for i in np.flatnonzero(allowed)], self._settings.get("words", 0))
+            arrays = fit_vocabularies(
+                [self._features[i] for i in np.flatnonzero(allowed)], self._settings.get("words", 0)
+            )
             self._tables[key] = arrays, feature_table(arrays, self._features)
         return self._tables[key]
 

@@ -93,4 +93,6 @@ def _example(manifest: Path, number: int, row: dict[str, str]) -> Example:
         raise InputError(manifest, f"row {number}: the fold must be a whole number, not {fold!r}")
     label = row["label"][1:] if row["label"].startswith(("'=", "'+", "'-", "'@")) else row["label"]
     mask = existing("mask") if row["mask"] else None
-    return Example(existing("path"), mask, label, row["patient"], row["source"].lower(), row["sequence"].lower(), int(fold or 0))
+    return Example(
+        existing("path"), mask, label, row["patient"], row["source"].lower(), row["sequence"].lower(), int(fold or 0)
+    )

@@ -31,7 +31,9 @@ class Predictions:
     @property
     def predicted(self) -> Array:
         """Class numbers; one past the last where no type was given."""
-        return np.where(True if self.typed is None else self.typed, self.probabilities.argmax(axis=1), len(self.classes))
+        return np.where(
+            True if self.typed is None else self.typed, self.probabilities.argmax(axis=1), len(self.classes)
+        )
 
     def groups(self) -> dict[str, Array]:
         """Each source, and each sequence of a source that has several."""
@@ -40,7 +42,10 @@ class Predictions:
         for source in sorted(set(sources)):
             own = sources == source
             names = sorted(set(sequences[own]))
-            groups |= {f"{source} {name if len(names) > 1 else ''}".strip() or "all": own & (sequences == name) for name in names}
+            groups |= {
+                f"{source} {name if len(names) > 1 else ''}".strip() or "all": own & (sequences == name)
+                for name in names
+            }
         return groups | ({"all": np.ones(len(sources), bool)} if len(groups) > 1 else {})
 
 
@@ -61,11 +66,20 @@ def _area_under_curve(weights: Array, positive: Array, scores: Array) -> Array:
 
 def _resampled_figures(predictions: Predictions, chosen: Array, weights: Array) -> dict[str, Array]:
     """Each figure for each row of `weights`. Per-class figures are averaged over the classes present."""
-    truth, predicted, probabilities = predictions.truth[chosen], predictions.predicted[chosen], predictions.probabilities[chosen]
+    truth, predicted, probabilities = (
+        predictions.truth[chosen],
+        predictions.predicted[chosen],
+        predictions.probabilities[chosen],
+    )
     right, count = truth == predicted, len(predictions.classes)
     known = weights * (truth >= 0)
     is_true, is_predicted = truth[:, None] == np.arange(count), predicted[:, None] == np.arange(count)
-    total, actual, called, hits = known.sum(axis=1), known @ is_true, known @ is_predicted, known @ (is_true & is_predicted)
+    total, actual, called, hits = (
+        known.sum(axis=1),
+        known @ is_true,
+        known @ is_predicted,
+        known @ (is_true & is_predicted),
+    )
     present = np.where(actual > 0, 1, np.nan)
     correct, chance, others = hits.sum(axis=1), (actual * called).sum(axis=1), total[:, None] - actual
     called_spread = total**2 - (called**2).sum(axis=1) - (total - called.sum(axis=1)) ** 2
@@ -88,7 +102,9 @@ def _resampled_figures(predictions: Predictions, chosen: Array, weights: Array) 
     }
     if healthy := healthy_class(predictions.classes):
         number = predictions.classes.index(healthy)
-        figures["tumours_missed"] = _ratio(weights @ ((truth != number) & (predicted == number)), weights @ (truth != number))
+        figures["tumours_missed"] = _ratio(
+            weights @ ((truth != number) & (predicted == number)), weights @ (truth != number)
+        )
     if predictions.flagged is not None:
         trusted = ~predictions.flagged[chosen]
         figures["unflagged"] = _ratio(weights @ trusted, weights.sum(axis=1))
@@ -97,7 +113,10 @@ def _resampled_figures(predictions: Predictions, chosen: Array, weights: Array) 
 
 
 def _confidence_bins(confidence: Array) -> Array:
-    return np.asarray(np.minimum(confidence * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(int)[:, None] == np.arange(_CALIBRATION_BINS))
+    return np.asarray(
+        np.minimum(confidence * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(int)[:, None]
+        == np.arange(_CALIBRATION_BINS)
+    )
 
 
 def summarise(predictions: Predictions) -> dict[str, Any]:
@@ -107,7 +126,9 @@ def summarise(predictions: Predictions) -> dict[str, Any]:
     truth, predicted = predictions.truth, predictions.predicted
     for name, chosen in predictions.groups().items():
         patients, patient_of = np.unique(predictions.dataset.column("patient")[chosen], return_inverse=True)
-        draws = np.random.default_rng(0).multinomial(len(patients), np.full(len(patients), 1 / len(patients)), _RESAMPLES)
+        draws = np.random.default_rng(0).multinomial(
+            len(patients), np.full(len(patients), 1 / len(patients)), _RESAMPLES
+        )
         weights = np.vstack([np.ones(len(patients)), draws])[:, patient_of]
         figures = {
             figure: np.round([values[0], *np.nanpercentile(values, [2.5, 97.5])], 4).tolist()
@@ -120,7 +141,9 @@ def summarise(predictions: Predictions) -> dict[str, Any]:
             "patients": len(patients),
             "figures": figures,
             "confusion": {
-                str(label): np.bincount(predicted[chosen & (labels == label)], minlength=len(predictions.classes) + 1).tolist()
+                str(label): np.bincount(
+                    predicted[chosen & (labels == label)], minlength=len(predictions.classes) + 1
+                ).tolist()
                 for label in np.unique(labels[chosen])
             },
             "calibration": [

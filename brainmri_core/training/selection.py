@@ -33,7 +33,9 @@ def select_features(standard: Array, classes: Array) -> Array:
     joint = _joint_counts(bins, classes)
     mutual, relevance = _information(joint)
 
-    between = sum((classes == c).mean() * (standard[classes == c].mean(0) - standard.mean(0)) ** 2 for c in set(classes))
+    between = sum(
+        (classes == c).mean() * (standard[classes == c].mean(0) - standard.mean(0)) ** 2 for c in set(classes)
+    )
     fisher = between / np.maximum(standard.var(axis=0) - between, 1e-9)
 
     error = 1 - joint.max(axis=2).sum(axis=1) / len(classes)

@@ -39,7 +39,9 @@ def strip_skull(sample: Sample, random: Generator) -> Sample:
     left, top, width, height = cv2.boundingRect(kept.view(np.uint8))
     step = max(width, height, SIDE / 2) * random.uniform(1.0, 1.15) / SIDE
     rows, columns = pixel_grid(SIDE)
-    return stripped.remapped(left + width / 2 + (columns - SIDE / 2) * step, top + height / 2 + (rows - SIDE / 2) * step)
+    return stripped.remapped(
+        left + width / 2 + (columns - SIDE / 2) * step, top + height / 2 + (rows - SIDE / 2) * step
+    )
 
 
 def reacquire(image: Array, random: Generator) -> Array:

@@ -57,11 +57,16 @@ class BatchMaker:
         weights = np.array([in_group[group] ** -0.35 * in_class[group[1]] ** -0.3 for group in groups])
         # A FLAIR outline often cannot be seen on the same slice's T1.
         flair_sources = {source for source, s in zip(sources, samples, strict=True) if s.sequence == "flair"}
-        borrowed = np.array([g[0] in flair_sources and s.sequence != "flair" for g, s in zip(groups, samples, strict=True)])
+        borrowed = np.array(
+            [g[0] in flair_sources and s.sequence != "flair" for g, s in zip(groups, samples, strict=True)]
+        )
         weights[borrowed] *= 0.7
         self._cumulative = np.cumsum(weights) / weights.sum()
         self._enhancing = [
-            not is_borrowed and s.sequence == "t1c" and s.lesion.any() and s.label in ("glioma", "meningioma", "pituitary")
+            not is_borrowed
+            and s.sequence == "t1c"
+            and s.lesion.any()
+            and s.label in ("glioma", "meningioma", "pituitary")
             for s, is_borrowed in zip(samples, borrowed, strict=True)
         ]
         enhancing = [s for s, is_enhancing in zip(samples, self._enhancing, strict=True) if is_enhancing]
@@ -80,9 +85,10 @@ class BatchMaker:
         brain_mri = IGNORED if impostors.looks_like_ct(sample) or sample.brain.mean() < 0.08 else 1
         close_up = sample.outlined and random.random() < 0.15
         sample = augment.reposition(sample, random, close_up)
-        if not close_up and random.random() < 0.045:
-            image = augment.reacquire(impostors.impostor(sample, random), random)
-            return network_input(image), np.zeros((1, 96, 96), np.float32), False, IGNORED, 0
+        if not close_up and random.random() < 0.06:
+            image, could_have_tumour = impostors.impostor(sample, random)
+            image = network_input(augment.reacquire(image, random))
+            return image, np.zeros((1, 96, 96), np.float32), not could_have_tumour, IGNORED, 0
         sample = self._synthesise(sample, enhancing, random)
         if not close_up and sample.outlined and sample.brain.mean() > 0.08 and random.random() < 0.13:
             sample = augment.strip_skull(sample, random)
@@ -106,9 +112,15 @@ class BatchMaker:
 
     def _synthesise(self, sample: Sample, enhancing: bool, random: Generator) -> Sample:
         enhanced = sample.image
-        imitated = sample.sequence in ("t1", "t1c", "flair") and random.random() < (0.45 if sample.label == "meningioma" else 0.27)
+        imitated = sample.sequence in ("t1", "t1c", "flair") and random.random() < (
+            0.45 if sample.label == "meningioma" else 0.27
+        )
         if imitated:
-            choices = {"t1c": ["t2", "t2", "t1", "t1", "t1", "t2", "flair"], "t1": ["t2", "t2", "flair"], "flair": ["t2"]}
+            choices = {
+                "t1c": ["t2", "t2", "t1", "t1", "t1", "t2", "flair"],
+                "t1": ["t2", "t2", "flair"],
+                "flair": ["t2"],
+            }
             sample = contrast.imitate(sample, str(random.choice(choices[sample.sequence])), random)
         if sample.label == NO_TUMOUR and self._donors and random.random() < 0.35:
             donors = self._donors[random.integers(len(self._donors))]

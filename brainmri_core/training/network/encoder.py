@@ -101,6 +101,11 @@ class Encoder(nn.Module):
 
     def freeze_early_stages(self) -> None:
         """Their edge filters need no change, and training them costs a third of a step."""
-        for module in (self.stem, *self.stages[:2], self.get_submodule("stages.2.0.expand"), self.get_submodule("stages.2.0.filter")):
+        for module in (
+            self.stem,
+            *self.stages[:2],
+            self.get_submodule("stages.2.0.expand"),
+            self.get_submodule("stages.2.0.filter"),
+        ):
             fuse(module)
             module.requires_grad_(False)

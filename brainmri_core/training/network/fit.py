@@ -32,8 +32,12 @@ def loss(network: Callable[[Tensor], tuple[Tensor, Tensor, Tensor]], batch: Batc
     predicted, pixels = torch.sigmoid(lesion_logits), (1, 2, 3)
     dice = (2 * (predicted * lesions).sum(pixels) + 1) / ((predicted + lesions).sum(pixels) + 1)
     per_pixel = functional.binary_cross_entropy_with_logits(lesion_logits, lesions, reduction="none")
-    typing = functional.cross_entropy(class_logits, classes, ignore_index=IGNORED, label_smoothing=0.02, reduction="none")
-    familiar = functional.binary_cross_entropy_with_logits(brain_logits[:, 0], brain_mri.float().clamp(min=0), reduction="none")
+    typing = functional.cross_entropy(
+        class_logits, classes, ignore_index=IGNORED, label_smoothing=0.02, reduction="none"
+    )
+    familiar = functional.binary_cross_entropy_with_logits(
+        brain_logits[:, 0], brain_mri.float().clamp(min=0), reduction="none"
+    )
     return (
         1.5 * mean_where(1 - dice, lesions.sum(pixels) > 0)
         + 6 * mean_where(per_pixel.mean(pixels), outlined)

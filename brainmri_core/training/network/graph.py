@@ -23,7 +23,9 @@ def to_graph(network: TumourNetwork) -> bytes:
     example, exported = torch.zeros(1, 2, INPUT_SIDE_PX, INPUT_SIDE_PX), io.BytesIO()
     names = {"input_names": ["images"], "output_names": ["lesion", "classes", "brain_mri"]}
     with warnings.catch_warnings(action="ignore"):  # the tracer's notes on fixed sizes, which are meant
-        torch.onnx.export(network, (example,), exported, dynamo=False, opset_version=17, do_constant_folding=False, **names)
+        torch.onnx.export(
+            network, (example,), exported, dynamo=False, opset_version=17, do_constant_folding=False, **names
+        )
     model = onnx.load_from_string(exported.getvalue())
     for stored in model.graph.initializer:
         name = stored.name

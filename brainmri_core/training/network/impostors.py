@@ -13,7 +13,21 @@ from ...segment.morphology import depth, dilate
 from .sample import Sample, blend, centre_of, pixel_grid, smooth_noise
 
 # Shipped inside scikit-image. `astronaut`, `coffee` and `coins` are left for testing.
-_PHOTOGRAPHS = ("camera", "chelsea", "rocket", "moon", "page", "text", "brick", "grass", "gravel", "cell", "retina")
+_PHOTOGRAPHS = (
+    "camera",
+    "chelsea",
+    "rocket",
+    "camera",
+    "chelsea",
+    "moon",
+    "page",
+    "text",
+    "brick",
+    "grass",
+    "gravel",
+    "cell",
+    "retina",
+)
 
 
 @cache
@@ -22,20 +36,30 @@ def _photograph(name: str) -> Array:
     return np.asarray(picture.mean(axis=2) if picture.ndim == 3 else picture)
 
 
-def impostor(head: Sample, random: Generator) -> Array:
-    """One of: a photograph, a phantom, CT, or soft tissue with no brain in it."""
+def impostor(head: Sample, random: Generator) -> tuple[Array, bool]:
+    """A photograph, a phantom, CT, or soft tissue with no brain in it; and whether it keeps `head`'s brain."""
     kind = random.random()
-    if kind < 0.22:
-        picture = _photograph(_PHOTOGRAPHS[random.integers(len(_PHOTOGRAPHS))])
-        side = int(min(picture.shape) * random.uniform(0.4, 1))
-        top, left = (random.integers(length - side + 1) for length in picture.shape)
-        image = resize(np.rot90(picture[top : top + side, left : left + side], random.integers(4)).copy(), (SIDE, SIDE))
-        return image * _body(random) if random.random() < 0.4 else image
-    if kind < 0.44:
-        return _phantom(random)
-    if kind < 0.7 and head.brain.mean() > 0.2:
-        return _computed_tomography(head, random)
-    return _soft_tissue(head, random)
+    if kind < 0.2:
+        return _cropped_photograph(random), False
+    if kind < 0.42:
+        coarse = int(random.choice([48, 64, 96, SIDE]))
+        return cv2.resize(
+            resize(_phantom(random), (coarse, coarse)), (SIDE, SIDE), interpolation=cv2.INTER_CUBIC
+        ), False
+    if kind < 0.62 and head.brain.mean() > 0.2:
+        return _computed_tomography(head, random), True
+    return _soft_tissue(head, random), False
+
+
+def _cropped_photograph(random: Generator) -> Array:
+    picture = _photograph(_PHOTOGRAPHS[random.integers(len(_PHOTOGRAPHS))])
+    side = int(min(picture.shape) * random.uniform(0.4, 1))
+    top, left = (random.integers(length - side + 1) for length in picture.shape)
+    image = resize(np.rot90(picture[top : top + side, left : left + side], random.integers(4)).copy(), (SIDE, SIDE))
+    if random.random() < 0.4:
+        return np.asarray(image * _body(random))
+    border = int(random.choice([3, random.uniform(3, 40)]))
+    return np.pad(image[border:-border, 3:-3], ((border, border), (3, 3)))
 
 
 def looks_like_ct(sample: Sample) -> bool:
@@ -57,12 +81,13 @@ def _phantom(random: Generator) -> Array:
     else:
         image[96 - half[0] : 96 + half[0], 96 - half[1] : 96 + half[1]] = 1
     for _ in range(random.choice([0, 1, 3, 8, 20])):
-        left, top, width, height = (int(n) for n in (*random.integers(35, 150, 2), *random.integers(2, 30, 2)))
+        left, top, width, height = (int(n) for n in (*random.integers(35, 150, 2), *random.integers(2, 45, 2)))
         level = random.choice([0, random.uniform(0, 2)])
         if random.random() < 0.5:
             cv2.circle(image, (left, top), width, level, -1)
         else:
-            image[top : top + height, left : left + width] = level
+            corners = cv2.boxPoints(((left, top), (2 * width, 2 * height), random.choice([0, random.uniform(0, 90)])))
+            cv2.fillConvexPoly(image, corners.astype(np.int32), level)
     if random.random() < 0.15:
         return np.abs(smooth_noise(random, SIDE, int(random.choice([3, 12, 60, SIDE]))))
     return blur(image, random.uniform(0.4, 2))
@@ -87,9 +112,11 @@ def _soft_tissue(head: Sample, random: Generator) -> Array:
         return np.asarray(np.abs(bands + 0.3 * smooth_noise(random, SIDE, 50)) * _body(random))
     solid = blur(flesh, 12)
     row, column = centre_of(solid > 0.9 * solid.max())
-    zoom = random.uniform(0.22, 0.42)
+    zoom = random.uniform(0.22, 0.6)
     rows = row + (rows - SIDE / 2) * zoom + 4 * smooth_noise(random, SIDE, 4)
     columns = column + (columns - SIDE / 2) * zoom + 4 * smooth_noise(random, SIDE, 4)
-    image = cv2.remap(head.image * ~head.brain, columns, rows, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
+    image = cv2.remap(
+        head.image * ~dilate(head.brain | head.lesion, 2), columns, rows, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT
+    )
     image = np.rot90(image, random.integers(4)) * (1 + 0.06 * smooth_noise(random, SIDE, 120))
     return np.asarray(image * _body(random) if random.random() < 0.7 else image)

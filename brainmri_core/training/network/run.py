@@ -52,7 +52,9 @@ def _batches(dataset: Dataset, classes: Sequence[str], heads: Sequence[Sample], 
 def _calibrated(model: Model, dataset: Dataset, progress: Progress) -> Model:
     """On the slices as they are, and on as many changed ones, which stand for other hospitals' scans."""
     healthy = model.classes.index(model.healthy) if model.healthy else None
-    looks = map_examples(lambda e: look(load_example(e)[0], model.forward, healthy), dataset.examples, progress, math.inf)
+    looks = map_examples(
+        lambda e: look(load_example(e)[0], model.forward, healthy), dataset.examples, progress, math.inf
+    )
     scores = [seen.class_logits for seen in looks]
     truth = [model.classes.index(example.label) for example in dataset.examples]
     changed = _batches(dataset, model.classes, [], progress).batch(len(dataset), np.random.default_rng(0))
@@ -69,7 +71,11 @@ def train_network(
     """The model, the data that it saw, the data held out from it, and a line on how it was trained."""
     training, calibration, report = split(dataset)
     classes = dataset.classes
-    heads = [s for path in options.healthy_volumes for s in healthy_head_samples(open_series(path)[0].pixels.astype(np.float32))]
+    heads = [
+        s
+        for path in options.healthy_volumes
+        for s in healthy_head_samples(open_series(path)[0].pixels.astype(np.float32))
+    ]
     batches = _batches(training, classes, heads, progress)
     torch.manual_seed(0)
     if options.from_imagenet:
@@ -79,7 +85,9 @@ def train_network(
         network = from_model(bundled_model("network"), classes)
     # The bundled weights have no batch norms left, and need smaller steps.
     rates = (1.5e-3, 1.0) if options.from_imagenet else (1e-4, 20.0)
-    network = fit(network, batches, options.steps, *rates, options.checkpoint, lambda step: progress(step, options.steps))
+    network = fit(
+        network, batches, options.steps, *rates, options.checkpoint, lambda step: progress(step, options.steps)
+    )
     model = _calibrated(Model("network", "network", classes, settings, graph=to_graph(network)), calibration, progress)
     how = (
         f"{options.steps} steps of {BATCH_SIZE} slices from {'ImageNet' if options.from_imagenet else 'the bundled'} weights, "

@@ -1,0 +1,112 @@
+"""A sweep of the method's parameters, with a heat map in which a click applies that setting."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QFileDialog, QFormLayout, QHeaderView, QLineEdit, QTableWidget, QTableWidgetItem
+
+from brainmri_core.errors import SettingError
+from brainmri_core.export.table import csv_bytes
+from brainmri_core.files import replace_atomically
+from brainmri_core.slices import Slice
+from brainmri_core.sweep import Sweep, default_ranges, make_axes, sweep_dataset, sweep_slice
+
+from ..jobs import Job
+from ..widgets import STRETCH, button, column, label, row
+from .task import PathField, TaskDialog
+
+_VIRIDIS = cv2.applyColorMap(np.arange(256, dtype=np.uint8), cv2.COLORMAP_VIRIDIS).reshape(256, 3)[:, ::-1].tolist()
+
+
+class Dialog(TaskDialog):
+    title = "Sweep parameters"
+
+    def build(self) -> None:
+        self._recipe = recipe = self.session.shown_recipe
+        self.sweep: Sweep | None = None
+        self.data = PathField(
+            "A data set with masks; leave empty for this slice and its reference", "Folder…", "Manifest…"
+        )
+        form, suggested = QFormLayout(), default_ranges(recipe.method)
+        self.ranges: dict[str, QLineEdit] = {}
+        for parameter in recipe.method.parameters:
+            if parameter.name in suggested or (parameter.live and not recipe.model.graph):
+                self.ranges[parameter.name] = QLineEdit(
+                    suggested.get(parameter.name, ""), placeholderText="as it is now"
+                )
+                form.addRow(parameter.label, self.ranges[parameter.name])
+        self.heat = QTableWidget()
+        self.heat.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+        for header in (self.heat.horizontalHeader(), self.heat.verticalHeader()):
+            header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.heat.cellClicked.connect(self._apply)
+        self.axes_note = label(style="muted")
+        self.start, self.save = button("Sweep", self._start, "primary"), button("Save as CSV…", self._save)
+        self.save.setEnabled(False)
+        hint = f"Sweeping {recipe.method.name}. Give values such as 1,2,auto or ranges low:high:count."
+        hint += " To sweep ξ, threshold and radius, choose retinex-nlbp first." * bool(recipe.model.graph)
+        buttons = row(self.save, STRETCH, self.start)
+        self.setLayout(
+            column(
+                label(hint, "muted"),
+                self.data,
+                form,
+                self.heat,
+                self.axes_note,
+                self.progress,
+                self.message,
+                buttons,
+                margin=12,
+            )
+        )
+        self.resize(860, 600)
+
+    def _start(self) -> None:
+        recipe, data, reading = self._recipe, self.data.path, self.session.reading
+        ranges = {name: field.text() for name, field in self.ranges.items() if field.text().strip()}
+        index = reading.index if reading else 0
+
+        def work(job: Job) -> Sweep:
+            axes = make_axes(recipe, ranges)
+            if data is not None:
+                from brainmri_core.training.dataset import load_dataset
+
+                return sweep_dataset(recipe, axes, load_dataset(data, progress=job.progress), job.progress)
+            if reading is None or reading.reference is None:
+                raise SettingError("Choose a data set, or load a reference mask for this slice from the File menu.")
+            slice_ = Slice.of(reading.series, index, reading.review.points.get(index))
+            return sweep_slice(recipe, axes, slice_, reading.reference[index], job.progress)
+
+        self.lane.run(work, self._show)
+
+    def _show(self, sweep: Sweep) -> None:
+        self.sweep, (scores, _) = sweep, sweep.heat_map()
+        (rows, row_values), (columns, column_values) = sweep.heat_map_axes
+        self.heat.setRowCount(len(row_values))
+        self.heat.setColumnCount(len(column_values))
+        self.heat.setVerticalHeaderLabels(row_values)
+        self.heat.setHorizontalHeaderLabels(column_values)
+        for (line, place), score in np.ndenumerate(scores):
+            share = (score - scores.min()) / max(float(np.ptp(scores)), 1e-9)
+            cell = QTableWidgetItem(f"{score:.2f}")
+            cell.setBackground(QColor(*_VIRIDIS[round(share * 255)]))
+            cell.setForeground(QColor("black" if share > 0.55 else "white"))
+            self.heat.setItem(line, place, cell)
+        across = f", {columns} across" if columns else ""
+        self.axes_note.setText(
+            f"Mean Dice: {rows} down{across}, at the best of any others. A click applies that setting."
+        )
+        self.message.setText(sweep.verdict)
+        self.save.setEnabled(True)
+
+    def _apply(self, line: int, place: int) -> None:
+        if self.sweep:
+            cell = np.unravel_index(self.sweep.heat_map()[1][line, place], self.sweep.mean.shape)
+            self.session.set_recipe(self._recipe.changed(**self.sweep.settings_at(cell)))
+
+    def _save(self) -> None:
+        name, _ = QFileDialog.getSaveFileName(self, "Save the sweep", "sweep.csv", "*.csv")
+        if name and (sweep := self.sweep):
+            self.lane.run(lambda job: replace_atomically(Path(name), csv_bytes(sweep.rows())), lambda _: None)

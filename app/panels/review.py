@@ -1,0 +1,81 @@
+"""The Review tab: the lesions, the reviewer's note, and how overlays are drawn."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QPlainTextEdit, QSlider, QTableWidget, QTableWidgetItem, QWidget
+
+from brainmri_core.findings import area_unit
+from brainmri_core.measure import Lesion, measured_on
+
+from ..session import Session
+from ..viewer import Viewer
+from ..widgets import column, label, row
+
+_MOST_LESIONS = 30
+_ROWS = ("Slice", "Diameters", "Product", "Area", "Volume", "Mean intensity")
+
+
+def _cells(lesion: Lesion) -> list[str]:
+    volume = "–" if lesion.volume_ml is None else f"{lesion.volume_ml:.2f} ml"
+    return [
+        str(lesion.key_slice + 1),
+        f"{lesion.longest_diameter:.1f} × {lesion.perpendicular_diameter:.1f} {lesion.unit}",
+        f"{lesion.diameter_product:,.0f} {lesion.unit}²",
+        f"{lesion.area:,.0f} {area_unit(lesion.unit)}",
+        volume + ", cut off" * lesion.cut_off,
+        f"{lesion.mean_intensity:.4g}",
+    ]
+
+
+class ReviewPanel(QWidget):
+    def __init__(self, session: Session, viewer: Viewer) -> None:
+        super().__init__()
+        self._session, self._viewer = session, viewer
+        self.heading = label(style="muted")
+        self.table = QTableWidget(len(_ROWS), 0)
+        self.table.setVerticalHeaderLabels(_ROWS)
+        self.table.verticalHeader().setDefaultSectionSize(21)
+        self.table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+        self.table.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectColumns)
+        self.table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.table.setFixedHeight(21 * len(_ROWS) + 42)
+        self.table.cellClicked.connect(self._go_to_lesion)
+        self.note = QPlainTextEdit(placeholderText="Note", tabChangesFocus=True)
+        self.note.setMinimumHeight(40)
+        self.note.textChanged.connect(self._note_typed)
+        self.opacity = QSlider(Qt.Orientation.Horizontal, maximum=100, value=round(viewer.look.opacity * 100))
+        self.opacity.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.opacity.valueChanged.connect(lambda value: viewer.set_look(opacity=value / 100))
+        self.setLayout(
+            column(self.heading, self.table, self.note, row(label("Fill opacity", wrap=False), self.opacity), margin=8)
+        )
+        self._listed: list[Lesion] = []
+        session.result_changed.connect(self._follow)
+
+    def _go_to_lesion(self, _: int, number: int) -> None:
+        self._session.set_slice(self._listed[number].key_slice)
+        self._viewer.centre_on_lesion()
+        self._viewer.redraw()
+
+    def _note_typed(self) -> None:
+        if (reading := self._session.reading) and reading.review.note != self.note.toPlainText():
+            self._session.edit(replace(reading.review, note=self.note.toPlainText()))
+
+    def _follow(self) -> None:
+        reading = self._session.reading
+        if (note := reading.review.note if reading else "") != self.note.toPlainText():
+            self.note.setPlainText(note)
+        findings = reading and reading.findings
+        lesions = findings.lesions if findings else []
+        self.heading.setText(
+            f"{len(lesions)} lesion(s), measured on {measured_on(findings.series)}" if findings else "…"
+        )
+        if lesions[:_MOST_LESIONS] != self._listed:
+            self._listed = lesions[:_MOST_LESIONS]
+            self.table.setColumnCount(len(self._listed))
+            self.table.setHorizontalHeaderLabels([f"Lesion {number + 1}" for number in range(len(self._listed))])
+            for number, lesion in enumerate(self._listed):
+                for line, text in enumerate(_cells(lesion)):
+                    self.table.setItem(line, number, QTableWidgetItem(text))
+            self.table.resizeColumnsToContents()
