@@ -1,4 +1,4 @@
-"""Every command of the viewer, in one table. The menus, the toolbar, the shortcuts and the help sheet are made from it."""
+"""Every command of the viewer, in one table. Menus, toolbar, shortcuts and the help sheet are made from it."""
 
 from collections.abc import Callable
 from functools import partial
@@ -41,7 +41,6 @@ TOOLS = {
 WINDOW_PRESETS = {"Default": None, "Full range": (0, 100), "Brain tissue": (55, 97), "Enhancement": (70, 99.9)}
 TOOLBAR = (
     "open_folder",
-    "open_files",
     "",
     TUNE,
     READ,

@@ -1,6 +1,7 @@
 """The commands that ask for a file."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSettings
@@ -39,9 +40,7 @@ class FileCommands:
     def _list_recent(self) -> None:
         self.recent_menu.clear()
         for path in self.recent:
-            self.recent_menu.addAction(
-                path.replace("&", "&&"), lambda path=path: self._session.open_paths([Path(path)])
-            )
+            self.recent_menu.addAction(path.replace("&", "&&"), partial(self._session.open_paths, [Path(path)]))
         self.recent_menu.addAction("Clear this list", lambda: self._settings.remove("recent"))
 
     def _last_folder(self) -> str:

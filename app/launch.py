@@ -22,7 +22,7 @@ def why_no_window() -> str:
     if sys.platform != "linux":
         return ""
     if not (platform or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
-        return "there is no display. Use a desktop, `ssh -X` or `xvfb-run`, or work without a window: brainmri analyze --help"
+        return "there is no display. Use a desktop or `ssh -X`, or work without a window: brainmri analyze --help"
     uses_x11 = platform == "xcb" or not (platform or os.environ.get("WAYLAND_DISPLAY"))
     spec = find_spec("PySide6")
     plugin = Path(spec.origin or "").parent / "Qt/plugins/platforms/libqxcb.so" if spec else None

@@ -71,7 +71,7 @@ class Pane(pg.GraphicsView):
         assert self.shown is not None
         rows, columns = self.shown.shape
         fit = min(self.width() / columns, self.height() / (rows * self.shown.aspect))
-        return np.array([1, self.shown.aspect]) * fit * self.camera.zoom
+        return np.asarray(np.array([1, self.shown.aspect]) * fit * self.camera.zoom)
 
     def _corner(self) -> Array:
         assert self.shown is not None
@@ -150,7 +150,7 @@ class Pane(pg.GraphicsView):
                 painter.fontMetrics().elidedText(line, Qt.TextElideMode.ElideRight, half) for line in text.split("\n")
             )
 
-        self._text(painter, box, _ALIGN.AlignTop, fitted(scene.title.replace(", with", ",\nwith")))
+        self._text(painter, box, _ALIGN.AlignTop, fitted(scene.title))
         self._text(painter, box, _ALIGN.AlignTop | _ALIGN.AlignRight, fitted(self.corner_text))
         self._text(painter, box, _ALIGN.AlignBottom, scene.caption.replace("   ", "\n"))
         edges = [_ALIGN.AlignHCenter | edge for edge in (_ALIGN.AlignTop, _ALIGN.AlignBottom)]

@@ -140,10 +140,10 @@ class Viewer(QWidget):
 
     def set_companion(self, entry: Entry | None) -> None:
         def show(series: Series | None) -> None:
-            self.companion = series and (series, series.default_window)
+            self.companion = (series, series.default_window) if series else None
             self.redraw()
 
-        self._companion_lane.run(lambda job: entry and entry.source.load(job.progress), show)
+        self._companion_lane.run(lambda job: entry.source.load(job.progress) if entry else None, show)
 
     def is_companion(self, pane: Pane) -> bool:
         return self.layout_name == READ and pane is not self.panes[0]
@@ -210,7 +210,7 @@ class Viewer(QWidget):
         self._arrange([self._enlarged] if self._enlarged in panes and self._enlarged else panes)
         info = reading.series.info
         who = [info.patient_name, info.patient_id, info.study_date] if info.identity else [info.path.name]
-        corner = "\n".join(line for line in (*(who if self.show_identity else ()), info.name) if line)
+        corner = "\n".join(line for line in dict.fromkeys((*(who if self.show_identity else ()), info.name)) if line)
         for pane, scene in zip(panes, scenes, strict=True):
             reformat = self.reformats.get(pane)
             crosshair = (
@@ -240,20 +240,23 @@ class Viewer(QWidget):
 
     def hover(self, source: Pane | None, point: Point | None, brush: bool = False) -> None:
         """Show the cursor in the panes that show the same slice, and say what is under it."""
-        reading, linked = self.session.reading, self.layout_name == TUNE
+        linked = self.layout_name == TUNE
         for pane in self._arranged:
             own = point if (pane is source and brush) or (linked and pane is not source) else None
             if (own, self.brush_radius_px * brush) != (pane.cursor_point, pane.brush_radius_px):
                 pane.cursor_point, pane.brush_radius_px = own, self.brush_radius_px * brush
                 pane.viewport().update()
-        text = ""
-        if reading and source and source.shown and point and not self.is_companion(source):
-            if all(-0.5 <= place < size - 0.5 for place, size in zip(point, source.shown.shape, strict=True)):
-                voxel = self.voxel_at(source, point)
-                text = f"Row {voxel[1]}, column {voxel[2]}     Value {reading.series.pixels[voxel]:.6g}"
-                if (place := reading.series.to_patient(*voxel)) is not None:
-                    parts = (
-                        f"{pair[int(mm > 0)]} {abs(mm):.1f}" for pair, mm in zip(("LR", "PA", "IS"), place, strict=True)
-                    )
-                    text += f"     {', '.join(parts)} mm"
-        self.read_out.emit(text)
+        self.read_out.emit(self._describe(source, point) if source and point else "")
+
+    def _describe(self, pane: Pane, point: Point) -> str:
+        reading = self.session.reading
+        if reading is None or pane.shown is None or self.is_companion(pane):
+            return ""
+        if not all(-0.5 <= place < size - 0.5 for place, size in zip(point, pane.shown.shape, strict=True)):
+            return ""
+        voxel = self.voxel_at(pane, point)
+        text = f"Row {voxel[1]}, column {voxel[2]}     Value {reading.series.pixels[voxel]:.6g}"
+        if (place := reading.series.to_patient(*voxel)) is None:
+            return text
+        parts = (f"{pair[int(mm > 0)]} {abs(mm):.1f}" for pair, mm in zip(("LR", "PA", "IS"), place, strict=True))
+        return f"{text}     {', '.join(parts)} mm"

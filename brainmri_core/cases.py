@@ -1,5 +1,6 @@
 """Cases: a study, or a file that belongs to none, with what is known of each of its series."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -7,7 +8,7 @@ from .answers import SeriesAnswer
 from .arrays import Array, resize, scaled_shape, to_grey_levels
 from .labels import display_name
 from .readers import SeriesSource
-from .series import Series
+from .series import Series, SeriesInfo
 
 _PREFERRED_SEQUENCES = ("t1c", "flair", "t2", "t1", "")
 THUMBNAIL_SIDE_PX = 72
@@ -75,16 +76,20 @@ class Case:
         return info.identity or info.path.name
 
 
+def _case_key(info: SeriesInfo) -> object:
+    """Some archives give each series a study UID of its own, so one patient's day counts as one study."""
+    if info.study_date and not re.fullmatch(r"(anonym\D*|anon|unknown|none|0*)", info.patient_id.lower()):
+        return info.identity
+    return (info.patient_id, info.study_uid) if info.study_uid else info.path
+
+
 def add_to_cases(cases: list[Case], sources: Iterable[SeriesSource]) -> list[Case]:
     """Extend `cases`, and return those that the sources belong to. A series opened again is refreshed."""
 
-    def case_key(source: SeriesSource) -> object:
-        return (source.info.patient_id, source.info.study_uid) if source.info.study_uid else source.info.path
-
-    known = {case_key(case.entries[0].source): case for case in cases}
+    known = {_case_key(case.entries[0].source.info): case for case in cases}
     touched: dict[Case, None] = {}
     for source in sources:
-        if (key := case_key(source)) not in known:
+        if (key := _case_key(source.info)) not in known:
             known[key] = Case()
             cases.append(known[key])
         case = known[key]

@@ -28,7 +28,7 @@ def outline_scene(reading: Reading, look: Look, probability_map: bool, plain: Sc
     lesions = reading.findings.lesions if reading.findings and reading.draft is None else []
     return replace(
         plain,
-        title="Original, with the " + ("reviewer's" if edited else "learned" if learned else "method's") + " outline",
+        title=("Reviewer's" if edited else "Learned" if learned else "Method's") + " outline",
         layers=_against_reference(reading, layer._replace(filled=heat is None)),
         marks=marks_on(index, reading.review.annotations, lesions, reading.spacing_mm),
         heat=heat,
@@ -45,7 +45,8 @@ def tune_scenes(reading: Reading, look: Look, probability_map: bool) -> list[Sce
         for stage, scene in zip(stages, stage_scenes(plain, stages, look), strict=True)
     ]
     if reading.recipe.model.graph or index in reading.review.masks or reading.draft is not None:
-        return [outline_scene(reading, look, probability_map, plain), *scenes]
+        outlined = outline_scene(reading, look, probability_map, plain)
+        return [replace(outlined, title=f"{plain.title}\n{outlined.title}"), *scenes]
     return [replace(plain, marks=marks_on(index, reading.review.annotations, [], reading.spacing_mm)), *scenes]
 
 
@@ -59,7 +60,7 @@ def companion_scene(reading: Reading, other: Series, look: Look, cursor: Point) 
             f"{other.info.name}: no slice at this position", np.zeros((1, 1), np.uint8), other.pixels.shape[1:]
         )
     scene = slice_scene(other, index, look, other.pixel_spacing_mm)
-    return replace(scene, title=other.info.name + " (another frame of reference)" * (len(frames) > 1))
+    return replace(scene, title=other.info.name + "\nNot registered to the left" * (len(frames) > 1))
 
 
 @dataclass(frozen=True)

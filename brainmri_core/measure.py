@@ -55,7 +55,7 @@ def diameters(region: Mask, spacing: tuple[float, float]) -> tuple[Line, Line]:
     # Sample a grid that lies along the diameter, and find its widest row.
     positions, offsets = np.linspace(0, 1, 101), np.linspace(-1, 1, 1601)
     grid = ((start + positions[:, None, None] * along + offsets[:, None] * across) / spacing).astype(np.float32)
-    inside = cv2.remap(region.astype(np.float32), grid[..., ::-1].copy(), None, cv2.INTER_LINEAR) >= 0.5  # type: ignore[call-overload]
+    inside = cv2.remap(region.astype(np.float32), grid[..., ::-1].copy(), None, cv2.INTER_LINEAR) >= 0.5
     first, last = inside.argmax(axis=1), len(offsets) - 1 - inside[:, ::-1].argmax(axis=1)
     widest = ((last - first) * inside.any(axis=1)).argmax()
     return _as_line(np.array([start, end]) / spacing), _as_line(grid[widest, [first[widest], last[widest]]])

@@ -39,7 +39,8 @@ class Reading:
         return self.series.pixel_spacing_mm or self.review.spacing_mm
 
     def slice_at(self, index: int) -> Slice:
-        slice_ = self._slices[index] = self._slices.pop(index, None) or Slice.of(self.series, index)
+        slice_ = self._slices.pop(index) if index in self._slices else Slice.of(self.series, index)
+        self._slices[index] = slice_
         if len(self._slices) > _CACHED_SLICES:
             del self._slices[next(iter(self._slices))]
         slice_.point = self.review.points.get(index)

@@ -38,11 +38,11 @@ def synthetic_head(seed: int = 0, tumour: bool = True) -> tuple[Array, Mask]:
     ventricles = ((side_mm - 5 - (back + 4) ** 2 / 85) / 4.5) ** 2 + (back / 36) ** 4 + ((up - 6) / 14) ** 2 < 1
     image[ventricles] = 0.3
 
-    mass_mm = np.sqrt((left - 35) ** 2 + (back - 24) ** 2 + (up - 14) ** 2) + 1.6 * noise(16, 6)
+    mass_mm = np.sqrt((left - 35) ** 2 + (back - 24) ** 2 + (up - 14) ** 2) + 1.6 * noise(16, 6) + 0.8 * noise(40, 10)
     if tumour:
         swelling = np.clip((28 + 4 * noise(18, 5) - mass_mm) / 3, 0, 1)
         image += (0.8 - image) * swelling
-        ring = np.interp(mass_mm + 1.5 * noise(50, 9), [7, 11], [0.6, 1.75]) + 0.13 * noise(70, 12)
+        ring = np.interp(mass_mm + 1.1 * noise(60, 12), [11, 14, 15.5, 18], [0.62, 1.6, 1.6, 1]) + 0.06 * noise(70, 12)
         image = np.where(mass_mm < 17, ring, image)
     head = np.interp(-depth_mm, [0, 1.5, 3.5, 5.5, 7.5, 10, 12, 13], [0.4, 0.15, 0.7, 0.15, 1.7, 2, 0.9, 0])
     image = np.where(depth_mm > 0, image, head * (1 + 0.1 * noise(40, 8))) * (1 + 0.025 * noise(5, 2))

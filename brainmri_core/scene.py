@@ -71,7 +71,7 @@ class Scene:
         """Whether the two have the same pixels and overlays, so that a pane need not be drawn again."""
         facts = [(own.shape, own.spacing_mm, own.letters, [layer[1:] for layer in own.layers]) for own in (self, other)]
         arrays = ([own.image, own.heat, *(layer.mask for layer in own.layers)] for own in (self, other))
-        return facts[0] == facts[1] and all(a is b or np.array_equal(a, b) for a, b in zip(*arrays, strict=True))  # type: ignore[arg-type]
+        return facts[0] == facts[1] and all(a is b or np.array_equal(a, b) for a, b in zip(*arrays, strict=True))
 
     def coloured(self, look: Look) -> Array:
         """The image with its fills, grey or (rows, columns, 3). Outlines are drawn later, at the final size."""

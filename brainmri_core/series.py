@@ -33,7 +33,7 @@ class SeriesInfo:
 
     @property
     def identity(self) -> str:
-        return "  ".join(part for part in (self.patient_name, self.patient_id, self.study_date) if part)
+        return "  ".join(part for part in dict.fromkeys((self.patient_name, self.patient_id, self.study_date)) if part)
 
 
 @dataclass(frozen=True, eq=False)

@@ -45,7 +45,7 @@ class Slice:
     @property
     def scale(self) -> float:
         """Working pixels for each pixel of a 256² slice."""
-        return max(self.values.shape) / REFERENCE_SIDE_PX
+        return float(max(self.values.shape)) / REFERENCE_SIDE_PX
 
     @property
     def is_blank(self) -> bool:
@@ -105,7 +105,7 @@ def _with_dark_padding(values: Array) -> Array:
     darkest, middle = percentiles(rest, 0.2, 50)
     if corners[0] - darkest > 0.3 * (middle - darkest):
         for seed in {(column, row) for row in (0, len(values) - 1) for column in (0, values.shape[1] - 1)}:
-            cv2.floodFill(values, None, seed, darkest)  # type: ignore[call-overload]
+            cv2.floodFill(values, None, seed, darkest)
     return values
 
 

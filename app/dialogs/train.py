@@ -38,7 +38,7 @@ class Dialog(TaskDialog):
         }
         for name, field in fields.items():
             self._form.addRow(name, field)
-        self.report = QTextBrowser(openLinks=False, placeholderText="The report appears here.")
+        self.report = QTextBrowser(openLinks=False)
         self.start, self.use = button("Train", self._start, "primary"), button("Use this model", self._use)
         self.use.setEnabled(False)
         self.lane.busy_changed.connect(self.start.setDisabled)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt
@@ -45,7 +46,8 @@ class Control(QWidget):
             self.slider.valueChanged.connect(
                 lambda steps: self._report(round(parameter.low + steps * parameter.step, 6))
             )
-            self.number = QDoubleSpinBox(decimals=len(f"{parameter.step:g}".partition(".")[2]), keyboardTracking=False)
+            self.number = QDoubleSpinBox(decimals=len(f"{parameter.step:g}".partition(".")[2]))
+            self.number.setKeyboardTracking(False)
             self.number.setRange(parameter.low, parameter.high)
             self.number.setSingleStep(parameter.step)
             self.number.setSuffix(f" {parameter.unit}".rstrip())
@@ -115,11 +117,12 @@ class ParameterPanel(QWidget):
             control.deleteLater()
         self._method, self.controls = method, {}
         for parameter in (own for own in method.parameters if own.live):
-            control = Control(
-                parameter, lambda value, name=parameter.name: self._session.set_parameters(**{name: value})
-            )  # type: ignore[misc]
+            control = Control(parameter, partial(self._set, parameter.name))
             self.controls[parameter.name] = control
             self._controls_layout.addWidget(control)
+
+    def _set(self, name: str, value: Any) -> None:
+        self._session.set_parameters(**{name: value})
 
     def _threshold_dragged(self, level: int) -> None:
         if "threshold" in self.controls:

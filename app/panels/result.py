@@ -38,11 +38,10 @@ class ResultPanel(QWidget):
         self.progress.cancel.clicked.connect(lambda: self.resume.show())
         self.bars: dict[str, tuple[QProgressBar, QLabel]] = {}
         self._bars_holder = QWidget()
-        self._layout = column(
-            row(self.method, self.classifier), self.source, self.headline, self._bars_holder, self.progress, self.resume,
-            self.flag, self.this_slice, self.trained_settings, self.scope, self.verdict, row(self.accept, self.override),
-            margin=8,
-        )  # fmt: skip
+        answer = (self.source, self.headline, self._bars_holder, self.progress, self.resume, self.flag)
+        notes = (self.this_slice, self.trained_settings, self.scope)
+        sign_off = (self.verdict, row(self.accept, self.override))
+        self._layout = column(row(self.method, self.classifier), *answer, *notes, *sign_off, margin=8)
         self.setLayout(self._layout)
         self._model: object = None
         session.recipe_changed.connect(self._follow_model)
@@ -95,7 +94,7 @@ class ResultPanel(QWidget):
 
     def _follow_result(self) -> None:
         reading, case = self._session.reading, self._session.case
-        answer = reading and reading.typed
+        answer = reading.typed if reading else None
         typed = answer is not None and answer.label is not None
         name = reading.series.info.name if reading else ""
         self.source.setText(f"The model's answer{f', from {name}' if name else ''}")

@@ -44,7 +44,8 @@ class ReviewPanel(QWidget):
         self.note = QPlainTextEdit(placeholderText="Note", tabChangesFocus=True)
         self.note.setMinimumHeight(40)
         self.note.textChanged.connect(self._note_typed)
-        self.opacity = QSlider(Qt.Orientation.Horizontal, maximum=100, value=round(viewer.look.opacity * 100))
+        self.opacity = QSlider(Qt.Orientation.Horizontal)
+        self.opacity.setValue(round(viewer.look.opacity * 100))
         self.opacity.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.opacity.valueChanged.connect(lambda value: viewer.set_look(opacity=value / 100))
         self.setLayout(

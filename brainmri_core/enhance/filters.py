@@ -43,7 +43,7 @@ def gabor(levels: Array, wavelength_px: float) -> Array:
     sigma = wavelength_px / 4
     size = (2 * int(3 * sigma) + 1,) * 2
     envelope = cv2.getGaborKernel(size, sigma, 0, 1e9, 1, 0)
-    envelope /= envelope.sum()
+    envelope = envelope / envelope.sum()
     waves = [cv2.getGaborKernel(size, sigma, turn * np.pi / 4, wavelength_px, 1, 0) for turn in range(4)]
     bank = np.mean(waves, axis=0) * envelope.max()
     return cv2.filter2D(levels, -1, envelope + bank - envelope * bank.sum())

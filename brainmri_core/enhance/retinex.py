@@ -31,9 +31,9 @@ def reflectance(image: Array, tissue: Mask | None = None) -> Array:
 
 
 def tone(reflectance_: Array, xi: float) -> Array:
-    """Grey levels 255·v / (v + 3), with v = ξ·r^(3ξ): ξ sets how bright tissue is, and the slope there."""
-    gain = xi * (np.arange(_TONE_STEPS * 16) / _TONE_STEPS) ** (3 * xi)
-    curve = np.rint(255 * gain / (gain + 3)).astype(np.uint8)
+    """Grey levels 255·v / (v + 4), with v = ξ·r^(2.5ξ): ξ sets how bright tissue is, and the slope there."""
+    gain = xi * (np.arange(_TONE_STEPS * 16) / _TONE_STEPS) ** (2.5 * xi)
+    curve = np.rint(255 * gain / (gain + 4)).astype(np.uint8)
     return curve.take(cv2.multiply(reflectance_, _TONE_STEPS, dtype=cv2.CV_16U), mode="clip")  # type: ignore[call-overload,no-any-return]
 
 

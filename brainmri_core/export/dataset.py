@@ -23,7 +23,7 @@ def _grey_png(levels: Array) -> bytes:
 
 
 def write_examples(findings: Findings, folder: Path) -> list[dict[str, Any]]:
-    """The outlined slices under the reviewer's type, as manifest rows. A healthy series gives a sample of its slices."""
+    """The outlined slices under the reviewer's type, as manifest rows. A healthy series gives a sample."""
     label, series = findings.review.verdict, findings.series
     if label is None:
         return []

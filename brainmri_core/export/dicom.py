@@ -1,4 +1,4 @@
-"""DICOM SEG, secondary capture and TID 1500 reports. They carry the patient's identity, so that a PACS can file them."""
+"""DICOM SEG, secondary capture and TID 1500 reports. They carry the patient's identity, for a PACS to file them."""
 
 import io
 import json
@@ -37,7 +37,7 @@ def _writing(findings: Findings, kind: str) -> Iterator[tuple[list[pydicom.Datas
     """The source images' headers in order, and the arguments that every new object takes."""
     if not findings.series.frames:
         raise ExportError(f"DICOM {kind} is not possible: the source is not DICOM, so there are no images to refer to")
-    sources = []
+    sources: list[pydicom.Dataset] = []
     for file, uid in {frame.file: frame.instance_uid for frame in findings.series.frames}.items():
         with decoding(file.location, "DICOM header"), file.open() as stream:
             source = pydicom.dcmread(stream, stop_before_pixels=True, force=True)
@@ -129,8 +129,8 @@ def capture_bytes(findings: Findings, picture: Image.Image, identity_shown: bool
         capture = highdicom.sc.SCImage.from_ref_dataset(
             sources[0], np.asarray(picture), "RGB", 8, "PATIENT", patient_orientation=("L", "P"), **common
         )
-        capture.PatientOrientation = None  # the letters are in the picture, which may hold several panes
-        capture.Laterality = None
+        capture.PatientOrientation = []  # the letters are in the picture, which may hold several panes
+        capture.Laterality = ""
         capture.BurnedInAnnotation = "YES" if identity_shown else "NO"
         capture.DerivationDescription = json.dumps(findings.result.recipe.record())[:1000]
         # A reformatted slice is made from every source image.

@@ -56,7 +56,7 @@ def draw_scene(scene: Scene, look: Look, side_px: int = 640, viewport: Viewport 
         sixteenths = [np.rint((path - 0.5) * 16).astype(np.int32) for path in paths]
         cv2.polylines(pixels, sixteenths, closed, rgb(colour), thickness, cv2.LINE_AA, 4)
 
-    texts = [
+    texts: list[tuple[tuple[float, float], str, str, str]] = [
         ((_MARGIN_PX, _MARGIN_PX), scene.title, "la", _TEXT),
         ((_MARGIN_PX, size[1] - _MARGIN_PX), scene.caption, "ld", _TEXT),
     ]

@@ -26,7 +26,7 @@ def _pooling(side_px: int, samples: int, step_px: int, scale: float, overlapping
     if overlapping:
         weights = (np.abs(inside) <= 4.5) * np.exp(-(inside**2) / (2 * 2.5**2) - cells**2 / (2 * 1.5**2))
     else:
-        weights = (np.abs(inside) <= 2.5) * np.exp(-(offsets**2) / (2 * 3.3**2))
+        weights = (np.floor(offsets / 5 + 1e-9) == cells - 0.5) * np.exp(-(offsets**2) / (2 * 3.3**2))
     return np.asarray(weights.reshape(-1, samples), np.float32)
 
 

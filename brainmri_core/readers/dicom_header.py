@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import pydicom
 from pydicom import uid
-from pydicom.dataelem import RawDataElement, convert_raw_data_element
 from pydicom.datadict import keyword_dict
+from pydicom.dataelem import RawDataElement, convert_raw_data_element
 from pydicom.multival import MultiValue
 from pydicom.tag import Tag
 

@@ -42,10 +42,10 @@ def find_series(paths: Iterable[str | os.PathLike[str]], progress: Progress = no
     for path in (Path(os.path.abspath(path)) for path in paths):
         if path.name.upper() == "DICOMDIR":
             path = path.parent
-        for file in files_under(path, found.problems) if path.is_dir() else [path]:
+        for inside in files_under(path, found.problems) if path.is_dir() else [path]:
             progress(0, 0)
             try:
-                members = _members(file, named=file == path)
+                members = _members(inside, named=inside == path)
             except InputError as error:
                 found.problems.append(error)
             else:
@@ -99,7 +99,7 @@ def files_under(folder: Path, problems: list[InputError]) -> Iterator[Path]:
     def unreadable(error: OSError) -> None:
         problems.append(InputError(error.filename, str(error.strerror).lower()))
 
-    seen = set()
+    seen: set[str] = set()
     for parent, folders, names in os.walk(folder, onerror=unreadable, followlinks=True):
         real = os.path.realpath(parent)
         if real in seen or (seen and EXPORT_MARKER in names):
@@ -123,7 +123,8 @@ def _members(path: Path, named: bool) -> list[StoredFile]:
         or sum(sizes) > MAX_ARCHIVE_BYTES
         or max(sizes, default=0) > MAX_ARCHIVE_MEMBER_BYTES
     ):
-        limits = f"{MAX_ARCHIVE_FILES:,} files, {MAX_ARCHIVE_BYTES >> 30} GiB in all, {MAX_ARCHIVE_MEMBER_BYTES >> 30} GiB a file"
+        in_all, each = MAX_ARCHIVE_BYTES >> 30, MAX_ARCHIVE_MEMBER_BYTES >> 30
+        limits = f"{MAX_ARCHIVE_FILES:,} files, {in_all} GiB in all, {each} GiB a file"
         raise InputError(path, f"unpacked, the archive is over the limit ({limits})")
     if any(entry.flag_bits & 1 for entry in entries):
         raise InputError(path, "the archive is encrypted: unpack it first")

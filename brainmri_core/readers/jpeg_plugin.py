@@ -17,7 +17,7 @@ def decode_frame(encoded: bytes, runner: Any) -> bytes:
 
     # The colours are left as stored: pydicom converts them by the data set's own description.
     colours = {"colorspace": "RGB", "outcolorspace": "RGB"} if runner.samples_per_pixel == 3 else {}
-    pixels = imagecodecs.jpeg8_decode(encoded, **colours)  # type: ignore[arg-type]
+    pixels = imagecodecs.jpeg8_decode(encoded, **colours)
     runner.set_option("planar_configuration", 0)
     return bytes(pixels.astype(f"<u{runner.bits_allocated // 8}").tobytes())
 

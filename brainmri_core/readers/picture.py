@@ -37,7 +37,9 @@ def _read(file: StoredFile, progress: Progress) -> Series:
 
 
 def _grey_values(picture: Image.Image, file: StoredFile) -> Array:
-    deep_colour = picture.mode in ("RGB", "RGBA", "LA") and any(";16" in str(tile.args) for tile in picture.tile)
+    deep_colour = picture.mode in ("RGB", "RGBA", "LA") and any(
+        ";16" in str(tile.args) for tile in getattr(picture, "tile", ())
+    )
     upright = ImageOps.exif_transpose(picture)
     if deep_colour and picture.format != "BMP":  # Pillow keeps only the high byte of these
         flags = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR_RGB

@@ -57,4 +57,4 @@ def exact_thresholds(counts: Array, count: int) -> Array:
     stops = [256]
     for choice in reversed(choices):
         stops.append(choice[stops[-1]])
-    return np.array(stops[:0:-1]) - 1
+    return np.array([stop - 1 for stop in stops[:0:-1]])

@@ -38,4 +38,5 @@ def deepest_point(mask: Mask) -> tuple[int, int]:
     """The pixel furthest inside; the centre where the mask is empty."""
     if not mask.any():
         return len(mask) // 2, mask.shape[1] // 2
-    return divmod(int(depth(mask).argmax()), mask.shape[1])
+    row, column = divmod(int(depth(mask).argmax()), mask.shape[1])
+    return row, column

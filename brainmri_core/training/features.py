@@ -57,7 +57,7 @@ def extract(
     ]
 
 
-class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class FeatureExtractor(TransformerMixin, BaseEstimator):
     """A scikit-learn transformer from 2-D images to a method's features. `fit` learns any vocabulary."""
 
     def __init__(self, method: str = "retinex-nlbp", parameters: dict[str, Any] | None = None) -> None:

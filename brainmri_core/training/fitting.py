@@ -69,7 +69,7 @@ class Trainer:
         key = allowed.tobytes() if self._features[0].ndim > 1 else b""
         if key not in self._tables:
             arrays = fit_vocabularies(
-                [self._features[i] for i in np.flatnonzero(allowed)], self._settings.get("words", 0)
+                [self._features[i] for i in np.flatnonzero(allowed).tolist()], self._settings.get("words", 0)
             )
             self._tables[key] = arrays, feature_table(arrays, self._features)
         return self._tables[key]

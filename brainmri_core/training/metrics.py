@@ -38,7 +38,7 @@ class Predictions:
     def groups(self) -> dict[str, Array]:
         """Each source, and each sequence of a source that has several."""
         sources, sequences = self.dataset.column("source"), self.dataset.column("sequence")
-        groups = {}
+        groups: dict[str, Array] = {}
         for source in sorted(set(sources)):
             own = sources == source
             names = sorted(set(sequences[own]))

@@ -103,12 +103,12 @@ class BatchMaker:
         chance = random.random()
         extra = self._healthy_heads if chance < 0.08 else self._painted_out if chance < 0.14 else []
         if extra:
-            sample = extra[random.integers(len(extra))]
+            sample = extra[int(random.integers(len(extra)))]
             # Templates are flatter than a modern scan of one person.
             steeper = sample.image ** random.uniform(1, 2.2) if extra is self._healthy_heads else sample.image
             return replace(sample, image=np.minimum(steeper, 6)), False
         index = int(np.searchsorted(self._cumulative, random.random()))
-        return self._samples[index], self._enhancing[index]
+        return self._samples[index], bool(self._enhancing[index])
 
     def _synthesise(self, sample: Sample, enhancing: bool, random: Generator) -> Sample:
         enhanced = sample.image

@@ -67,8 +67,8 @@ def relight_lesion(sample: Sample, enhanced: Array, random: Generator) -> Sample
     elif sequence == "t1c":
         redrawn = 1 + (enhanced - 1) * uniform(0.8, 1.8)
     else:
-        strength = {"t1": uniform(0.05, 0.2), "t2": uniform(-0.22, -0.06), "flair": uniform(-0.1, 0.15)}
-        redrawn = uniform(*_GLIOMA_LEVELS[sequence]) * (1 + strength[sequence] * texture)
+        strengths = {"t1": uniform(0.05, 0.2), "t2": uniform(-0.22, -0.06), "flair": uniform(-0.1, 0.15)}
+        redrawn = uniform(*_GLIOMA_LEVELS[sequence]) * (1 + strengths[sequence] * texture)
     return replace(sample, image=blend(image, np.maximum(redrawn, 0), blur(lesion, uniform(0.5, 1.0))))
 
 

@@ -61,7 +61,7 @@ def fit(
     """
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     network.encoder.freeze_early_stages()
-    network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    network.to(device, memory_format=torch.channels_last).train()
     trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
     head = {*network.hidden.parameters(), *network.classes.parameters()}
     by_gain: dict[float, list[Tensor]] = {}
@@ -85,7 +85,7 @@ def fit(
         for gain, group in zip(by_gain, optimiser.param_groups, strict=True):
             group["lr"] = gain * learning_rate * warm_up * cool_down**1.5
         optimiser.zero_grad()
-        loss(forward, batches.batch(BATCH_SIZE, np.random.default_rng(step)), device).backward()  # type: ignore[no-untyped-call]
+        loss(forward, batches.batch(BATCH_SIZE, np.random.default_rng(step)), device).backward()
         torch.nn.utils.clip_grad_norm_(trained, 3.0)
         optimiser.step()
         if step % _AVERAGE_EVERY_STEPS == 0 or step == steps:

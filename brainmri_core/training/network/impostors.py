@@ -55,7 +55,9 @@ def _cropped_photograph(random: Generator) -> Array:
     picture = _photograph(_PHOTOGRAPHS[random.integers(len(_PHOTOGRAPHS))])
     side = int(min(picture.shape) * random.uniform(0.4, 1))
     top, left = (random.integers(length - side + 1) for length in picture.shape)
-    image = resize(np.rot90(picture[top : top + side, left : left + side], random.integers(4)).copy(), (SIDE, SIDE))
+    image = resize(
+        np.rot90(picture[top : top + side, left : left + side], int(random.integers(4))).copy(), (SIDE, SIDE)
+    )
     if random.random() < 0.4:
         return np.asarray(image * _body(random))
     border = int(random.choice([3, random.uniform(3, 40)]))
@@ -118,5 +120,5 @@ def _soft_tissue(head: Sample, random: Generator) -> Array:
     image = cv2.remap(
         head.image * ~dilate(head.brain | head.lesion, 2), columns, rows, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT
     )
-    image = np.rot90(image, random.integers(4)) * (1 + 0.06 * smooth_noise(random, SIDE, 120))
+    image = np.rot90(image, int(random.integers(4))) * (1 + 0.06 * smooth_noise(random, SIDE, 120))
     return np.asarray(image * _body(random) if random.random() < 0.7 else image)
