@@ -97,6 +97,6 @@ def _keep_consistent(mask: Mask, series: Series, slices: Sequence[SliceAnswer], 
             mask[index] = False
     extents = series.slice_extents_mm
     for index in sorted(lesion_slices) if extents is not None and extents.max() <= _THIN_SLICE_MM else ():
-        labels, _ = label_regions(mask[index])
+        labels = label_regions(mask[index])
         beside = np.any([mask[other] for other in (index - 1, index + 1) if 0 <= other < len(mask)], axis=0)
         mask[index] &= np.isin(labels, labels[beside])

@@ -46,7 +46,8 @@ def to_grey_levels(image: Array, low: float, high: float) -> NDArray[np.uint8]:
 
 def percentiles(values: Array, *ranks: float) -> list[float]:
     """Nearest-rank percentiles. A vectorised sort beats `np.percentile` several times over."""
-    ordered = np.sort(values, axis=None)
+    # NumPy vectorises its sort for 32 bits, not for 8 or 16.
+    ordered = np.sort(values if values.itemsize > 2 else values.astype(np.float32), axis=None)
     return [float(ordered[round(rank / 100 * (ordered.size - 1))]) for rank in ranks]
 
 

@@ -3,12 +3,13 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from . import journal
 from .analysis import available_cores, run_recipe
 from .errors import InputError, Progress, describe, no_progress
 from .export import check_formats, export_findings
@@ -16,7 +17,6 @@ from .export.table import csv_bytes, series_row
 from .files import replace_atomically, write_new
 from .findings import Findings
 from .readers import SeriesSource, find_series
-from .readers.discovery import EXPORT_MARKER
 from .recipe import Recipe, preset_of, recipe_of
 
 _WORTH_PROCESSES = 24  # series: with fewer, each one's slices share the cores instead
@@ -85,14 +85,6 @@ def _key(job: _Job, source: SeriesSource, path: str) -> str:
     return hashlib.sha256(json.dumps(facts).encode()).hexdigest()
 
 
-def _journal_entries(journal: Path) -> Iterator[dict[str, Any]]:
-    for line in journal.read_bytes().splitlines() if journal.exists() else ():
-        try:
-            yield json.loads(line)
-        except ValueError:  # the line that the interruption cut off
-            continue
-
-
 def analyze_batch(
     paths: Sequence[Path],
     folder: Path,
@@ -105,9 +97,8 @@ def analyze_batch(
     check_formats(formats)
     inputs, jobs = [Path(os.path.abspath(path)) for path in paths], jobs or available_cores()
     job = _Job(json.dumps(preset_of(recipe)), folder.absolute(), tuple(formats), identity)
-    journal = folder / EXPORT_MARKER
-    earlier = {entry["key"]: entry for entry in _journal_entries(journal)}
-    own_files = {job.folder / name for entry in earlier.values() for name in entry["files"]}
+    earlier = {entry["key"]: entry for entry in journal.entries(folder)}
+    own_files = {job.folder / name for name in journal.exported_names(folder)}
     found = find_series(inputs, progress)
     outcome = BatchOutcome(problems=[describe(problem) for problem in found.problems])
     named = [(source, relative_path(source, inputs)) for source in found.sources if source.info.path not in own_files]
@@ -127,13 +118,11 @@ def analyze_batch(
         finished = Parallel(jobs, return_as="generator_unordered")(delayed(_analyse)(job, *task, 1) for task in waiting)
     else:
         finished = (_analyse(job, *task, jobs) for task in waiting)
-    folder.mkdir(parents=True, exist_ok=True)
-    with journal.open("a", encoding="utf-8") as log:
-        for entry in finished:
-            entries[entry["key"]] = entry
-            if "row" in entry:
-                print(f"\n{json.dumps(entry)}", end="", file=log, flush=True)
-            progress(len(entries), len(tasks))
+    for entry in finished:
+        entries[entry["key"]] = entry
+        if "row" in entry:
+            journal.append(folder, entry)
+        progress(len(entries), len(tasks))
     for entry in (entries[key] for key in tasks):
         outcome.rows += [entry["row"]] if "row" in entry else []
         outcome.problems += entry["problems"]

@@ -36,7 +36,7 @@ def add_polygon(mask: Mask, corners: Sequence[Point]) -> Mask:
 
 def region_at(mask: Mask, point: Point) -> Mask:
     """Empty where the point is on no region."""
-    labels, _ = label_regions(mask)
+    labels = label_regions(mask)
     return np.asarray((labels == labels[_pixel(mask, point)]) & mask)
 
 

@@ -61,16 +61,16 @@ class Findings:
         if result.label is None:
             return "Model: not typed"
         ranked = sorted(result.probabilities.items(), key=lambda pair: -pair[1])
-        return (
-            f"Model: {display_name(result.label)}  ({', '.join(f'{display_name(n)} {percent(p)}' for n, p in ranked)})"
-        )
+        shares = ", ".join(f"{display_name(name)} {percent(probability)}" for name, probability in ranked)
+        return f"Model: {display_name(result.label)}  ({shares})"
 
     @property
     def reviewer_text(self) -> str:
         verdict = self.review.verdict
         if verdict is None:
             return "Reviewer: not signed off"
-        return f"Reviewer: {display_name(verdict)} ({'agrees with' if verdict == self.result.label else 'overrides'} the model)"
+        relation = "agrees with" if verdict == self.result.label else "overrides"
+        return f"Reviewer: {display_name(verdict)} ({relation} the model)"
 
 
 def percent(probability: float) -> str:
@@ -80,9 +80,7 @@ def percent(probability: float) -> str:
 
 def lesion_text(lesion: Lesion) -> str:
     unit = lesion.unit
-    parts = [
-        f"{lesion.longest_diameter:.1f} × {lesion.perpendicular_diameter:.1f} {unit} = {lesion.diameter_product:.0f} {unit}²"
-    ]
+    parts = [f"{lesion.diameters_text} = {lesion.diameter_product:.0f} {unit}²"]
     parts += [f"area {lesion.area:.0f} {area_unit(unit)}"]
     parts += [] if lesion.volume_ml is None else [f"volume {lesion.volume_ml:.2f} ml"]
     return ", ".join(

@@ -29,6 +29,10 @@ class Lesion:
     cut_off: bool  # it touches the first or the last slice
 
     @property
+    def diameters_text(self) -> str:
+        return f"{self.longest_diameter:.1f} × {self.perpendicular_diameter:.1f} {self.unit}"
+
+    @property
     def diameter_product(self) -> float:
         return self.longest_diameter * self.perpendicular_diameter
 

@@ -151,9 +151,8 @@ class Reading:
         return filled
 
     def signed_off(self, verdict: str) -> Review:
-        """What was signed stays as it was, whatever model or settings come later. Healthy clears the outline."""
-        assert self.findings is not None
-        mask = self.findings.mask
-        if verdict == self.recipe.model.healthy:
-            mask = np.zeros(mask.shape, bool)
-        return replace(self.review.with_masks(dict(enumerate(mask))), verdict=verdict)
+        """What was signed stays as it was, whatever model comes later. Healthy clears the method's outline."""
+        assert self.result is not None
+        mask = np.zeros(self.result.mask.shape, bool) if verdict == self.recipe.model.healthy else self.result.mask
+        unedited = {index: own for index, own in enumerate(mask) if index not in self.review.masks}
+        return replace(self.review.with_masks(unedited), verdict=verdict)

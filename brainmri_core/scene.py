@@ -155,9 +155,11 @@ def marks_on(
     unit, marks = "mm" if spacing_mm else "px", []
     for lesion in lesions[:5]:
         if lesion.key_slice == index:
-            text = f"{lesion.longest_diameter:.1f} × {lesion.perpendicular_diameter:.1f} {unit}"
             rightward = sorted(lesion.longest_line, key=lambda point: point[1])
-            marks += [Mark("line", rightward[0], rightward[1], text), Mark("line", *lesion.perpendicular_line)]
+            marks += [
+                Mark("line", rightward[0], rightward[1], lesion.diameters_text),
+                Mark("line", *lesion.perpendicular_line),
+            ]
     for own in annotations:
         if own.slice == index:
             text = f"{length((own.start, own.end), spacing_mm):.1f} {unit}" if own.kind == "ruler" else own.text

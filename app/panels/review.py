@@ -20,7 +20,7 @@ def _cells(lesion: Lesion) -> list[str]:
     volume = "–" if lesion.volume_ml is None else f"{lesion.volume_ml:.2f} ml"
     return [
         str(lesion.key_slice + 1),
-        f"{lesion.longest_diameter:.1f} × {lesion.perpendicular_diameter:.1f} {lesion.unit}",
+        lesion.diameters_text,
         f"{lesion.diameter_product:,.0f} {lesion.unit}²",
         f"{lesion.area:,.0f} {area_unit(lesion.unit)}",
         volume + ", cut off" * lesion.cut_off,

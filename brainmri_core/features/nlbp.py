@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from ..arrays import Array, Mask
+from ..segment.morphology import box_around
 
 RADIUS_PX, NEIGHBOURS, ANCHORS = 5, 24, 3
 BINS = NEIGHBOURS + 6
@@ -43,10 +44,7 @@ def nlbp_codes(image: Array, within: Mask | None = None) -> Array:
 def nlbp_histogram(image: Array, within: Mask | None = None) -> Array:
     """90 shares, 30 an anchor. All are zero where `within` is empty."""
     if within is not None:  # only the mask's surroundings matter
-        left, top, width, height = cv2.boundingRect(within.view(np.uint8))
-        box = np.s_[
-            max(top - RADIUS_PX, 0) : top + height + RADIUS_PX, max(left - RADIUS_PX, 0) : left + width + RADIUS_PX
-        ]
+        box = box_around(within, RADIUS_PX)
         image, within = image[box], within[box]
         if not within[_INNER].any():
             return np.zeros(len(NAMES))

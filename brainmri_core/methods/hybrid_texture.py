@@ -21,7 +21,7 @@ def _filtered(slice_: Slice, edge_weight: float) -> Array:
 
 @stage
 def _clusters(slice_: Slice, edge_weight: float, threshold: int, radius: float) -> Array:
-    return label_regions(opening((_filtered(slice_, edge_weight) > threshold) & slice_.head_brain, radius))[0]
+    return label_regions(opening((_filtered(slice_, edge_weight) > threshold) & slice_.head_brain, radius))
 
 
 def _region(slice_: Slice, settings: Settings) -> Mask:

@@ -43,7 +43,7 @@ def _classes(slice_: Slice, settings: Settings) -> Array:
 
 def _outline(slice_: Slice, settings: Settings) -> Mask:
     brightest = _classes(slice_, settings) > settings["thresholds"] + 1 - settings["bright_classes"]
-    regions, _ = label_regions(opening(brightest & slice_.head_brain, settings["radius"]))
+    regions = label_regions(opening(brightest & slice_.head_brain, settings["radius"]))
     return slice_.unframed(tumour_region(regions, slice_.head, slice_.head_brain, slice_.head_point))
 
 

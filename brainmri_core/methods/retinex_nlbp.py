@@ -60,7 +60,7 @@ def _closed(slice_: Slice, threshold_key: _ThresholdKey, radius: float) -> Mask:
 @stage
 def _opened(slice_: Slice, key: _ThresholdKey, gaps: float, radius: float, one: bool, point: Point | None) -> Mask:
     opened = opening(_closed(slice_, key, gaps), radius * slice_.scale)
-    return tumour_region(label_regions(opened)[0], slice_.grey, slice_.brain, point) if one or point else opened
+    return tumour_region(label_regions(opened), slice_.grey, slice_.brain, point) if one or point else opened
 
 
 def _threshold_key(settings: Settings) -> _ThresholdKey:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
+from .. import journal
 from ..errors import InputError, Progress, no_progress
 from .source import (
     MAX_ARCHIVE_BYTES,
@@ -19,8 +20,6 @@ from .source import (
 )
 
 SCAN_SUFFIXES = (".dcm", ".dicom", ".ima", ".nii", ".nii.gz", ".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".zip")
-# A folder with this file in it holds the program's own exports, which are not scans.
-EXPORT_MARKER = ".brainmri-exports"
 _PICTURE_STARTS = (b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 
@@ -102,9 +101,11 @@ def files_under(folder: Path, problems: list[InputError]) -> Iterator[Path]:
     seen: set[str] = set()
     for parent, folders, names in os.walk(folder, onerror=unreadable, followlinks=True):
         real = os.path.realpath(parent)
-        if real in seen or (seen and EXPORT_MARKER in names):
+        if real in seen:
             folders.clear()
             continue
+        if seen and journal.NAME in names:  # a folder of exports is read only if it is the one asked for
+            names = list(set(names) - journal.exported_names(Path(parent)))
         seen.add(real)
         folders[:] = sorted((name for name in folders if not _is_litter(name)), key=natural_key)
         files = (Path(parent, name) for name in sorted(names, key=natural_key) if not _is_litter(name))

@@ -19,12 +19,14 @@ _MM_PER_UNIT = {1: 1000.0, 2: 1.0, 3: 0.001}  # by NIfTI's unit code
 
 
 @contextmanager
-def _opened(file: StoredFile) -> Iterator[Any]:
+def _opened(file: StoredFile, to_the_end: bool = False) -> Iterator[Any]:
     with decoding(file.location, "NIfTI file"), file.open() as stored:
         stream: Any = gzip.GzipFile(fileobj=stored) if file.head(2) == b"\x1f\x8b" else stored
         version = nibabel.Nifti2Image if stream.read(8)[4:7] == b"n+2" else nibabel.Nifti1Image
         stream.seek(0)
         yield version.from_file_map(version.make_file_map({"image": stream}), mmap=False)
+        while to_the_end and stream is not stored and stream.read(2**20):
+            pass  # gzip's checksum, which shows damage to the voxels, comes last
 
 
 def nifti_sources(file: StoredFile) -> list[SeriesSource]:
@@ -44,7 +46,7 @@ def nifti_sources(file: StoredFile) -> list[SeriesSource]:
 
 
 def _read(file: StoredFile, volume: int, info: SeriesInfo, progress: Progress) -> Series:
-    with _opened(file) as image:
+    with _opened(file, to_the_end=True) as image:
         beyond_space = np.unravel_index(volume, image.shape[3:], order="F") if len(image.shape) > 3 else ()
         values = np.asarray(image.dataobj[(..., *beyond_space)])
         values = values.reshape((*values.shape, 1, 1)[:3])

@@ -36,10 +36,10 @@ def brain_mask(image: Array) -> Mask:
     variance = cv2.blur(level * level, (3, 3)) - cv2.blur(level, (3, 3)) ** 2
     roughest = max(0.12**2, 1.5**2 * percentiles(variance[upper], 50)[0])
     under_scalp = below_skin > 0.1 * head_radius
-    labels, areas_px = label_regions(opening((variance < roughest) & (level > 0.6) & under_scalp, 0.05 * head_radius))
-    in_upper = np.bincount(labels[upper], minlength=len(areas_px))
+    labels = label_regions(opening((variance < roughest) & (level > 0.6) & under_scalp, 0.05 * head_radius))
+    in_upper = np.bincount(labels[upper], minlength=labels.max() + 1)
     in_upper[0] = 0
-    core = (in_upper >= max(1, 0.12 * in_upper.max()))[labels]
+    core = (in_upper >= max(1, 0.12 * in_upper.max())).take(labels)
     hull = np.zeros(core.shape, np.uint8)
     if core.any():
         cv2.fillConvexPoly(hull, cv2.convexHull(np.vstack(contours(core))), 1)

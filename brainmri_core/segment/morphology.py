@@ -1,5 +1,7 @@
 """Binary morphology with exact disks, at a cost that does not grow with the radius."""
 
+from functools import lru_cache
+
 import cv2
 import numpy as np
 
@@ -8,7 +10,7 @@ from ..arrays import Array, Mask, as_bytes
 # Distances are float32 square roots: this keeps a pixel at exactly the radius inside the disk.
 _ROUNDING_PX = 1e-3
 # Up to here a structuring element is faster than a distance transform.
-_SMALL_RADIUS_PX = 8
+_SMALL_RADIUS_PX = 12
 
 
 def depth(mask: Mask) -> Array:
@@ -16,16 +18,35 @@ def depth(mask: Mask) -> Array:
     return cv2.distanceTransform(as_bytes(mask), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
 
 
-def erode(mask: Mask, radius_px: float) -> Mask:
+def box_around(mask: Mask, margin_px: int) -> tuple[slice, slice]:
+    """The part of the image that holds the mask. Work outside it is wasted."""
+    left, top, width, height = cv2.boundingRect(as_bytes(mask))
+    rows = slice(max(top - margin_px, 0), top + height + margin_px)
+    return rows, slice(max(left - margin_px, 0), left + width + margin_px)
+
+
+@lru_cache(maxsize=64)
+def _disk(radius_px: float) -> Array:
+    offsets = np.arange(-int(radius_px), int(radius_px) + 1)
+    return as_bytes(np.hypot(offsets[:, None], offsets) <= radius_px + _ROUNDING_PX)
+
+
+def _eroded(mask: Mask, radius_px: float) -> Mask:
     if radius_px > _SMALL_RADIUS_PX:
         return depth(mask) > radius_px + _ROUNDING_PX
-    offsets = np.arange(-int(radius_px), int(radius_px) + 1)
-    disk = np.hypot(offsets[:, None], offsets) <= radius_px + _ROUNDING_PX
-    return cv2.erode(as_bytes(mask), as_bytes(disk)).view(bool)
+    return cv2.erode(as_bytes(mask), _disk(radius_px)).view(bool)
+
+
+def erode(mask: Mask, radius_px: float) -> Mask:
+    box, eroded = box_around(mask, 1), np.zeros(mask.shape, bool)
+    eroded[box] = _eroded(mask[box], radius_px)
+    return eroded
 
 
 def dilate(mask: Mask, radius_px: float) -> Mask:
-    return ~erode(~mask, radius_px)
+    box, dilated = box_around(mask, int(radius_px) + 1), np.zeros(mask.shape, bool)
+    dilated[box] = ~_eroded(~mask[box], radius_px)
+    return dilated
 
 
 def opening(mask: Mask, radius_px: float) -> Mask:
@@ -48,14 +69,12 @@ def fill_holes(mask: Mask) -> Mask:
     return filled.view(bool)
 
 
-def label_regions(mask: Mask) -> tuple[Array, Array]:
-    """Number the 8-connected regions from 1. Returns the numbers and each number's area."""
-    _, labels, statistics, _ = cv2.connectedComponentsWithStats(as_bytes(mask))
-    areas_px = statistics[:, cv2.CC_STAT_AREA].copy()
-    areas_px[0] = 0
-    return labels, areas_px
+def label_regions(mask: Mask) -> Array:
+    """Number the 8-connected regions from 1."""
+    return cv2.connectedComponents(as_bytes(mask))[1]
 
 
 def large_regions(mask: Mask, share_of_largest: float) -> Mask:
-    labels, areas_px = label_regions(mask)
-    return np.asarray((areas_px >= max(1, share_of_largest * areas_px.max()))[labels])
+    labels = label_regions(mask)
+    areas_px = np.bincount(labels[mask], minlength=1)
+    return np.asarray((areas_px >= max(1, share_of_largest * areas_px.max())).take(labels))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Array, Mask, percentiles
-from .morphology import depth, fill_holes
+from .morphology import box_around, depth, fill_holes
 
 Point = tuple[float, float]  # row, column
 
@@ -14,24 +14,29 @@ def tumour_region(labels: Array, image: Array, brain: Mask, point: Point | None 
     That is the one with the highest thickness² × √(brightness above the brain's median).
     Scalp and vessels are bright too, but thin. Its holes are filled, as a necrotic core is tumour.
     """
-    places = np.flatnonzero(labels > 0)
-    if not places.size:
-        return np.zeros(labels.shape, bool)
-    numbers = labels.ravel()[places]
-    if point is not None:
-        rows, columns = np.divmod(places, labels.shape[1])
-        return fill_holes(labels == numbers[np.hypot(rows - point[0], columns - point[1]).argmin()])
-    areas_px = np.maximum(np.bincount(numbers), 1)
-    interior = labels > 0
-    interior[1:] &= labels[1:] == labels[:-1]
-    interior[:, 1:] &= labels[:, 1:] == labels[:, :-1]
-    tissue = image[::2, ::2][brain[::2, ::2]]
-    median = percentiles(tissue, 50)[0] if tissue.size else 0.0
-    thickness, brightness = (
-        np.bincount(numbers, values.ravel()[places]) / areas_px for values in (depth(interior), image)
-    )
-    scores = (thickness + 0.5) ** 2 * np.sqrt(np.maximum(brightness - median, 0.05)) * (np.bincount(numbers) > 0)
-    return fill_holes(labels == 1 + scores[1:].argmax())
+    box, region = box_around(labels > 0, 1), np.zeros(labels.shape, bool)
+    labels = labels[box]
+    inside = labels > 0
+    numbers = labels[inside]
+    if not numbers.size:
+        return region
+    if numbers.min() == numbers.max():
+        chosen = numbers[0]
+    elif point is not None:
+        chosen = numbers[np.hypot(*(np.argwhere(inside) + (box[0].start, box[1].start) - point).T).argmin()]
+    else:
+        interior = inside.copy()
+        interior[1:] &= labels[1:] == labels[:-1]
+        interior[:, 1:] &= labels[:, 1:] == labels[:, :-1]
+        tissue = image[::2, ::2][brain[::2, ::2]]
+        median = percentiles(tissue, 50)[0] if tissue.size else 0.0
+        areas_px = np.bincount(numbers)
+        thickness, brightness = (
+            np.bincount(numbers, v[inside]) / np.maximum(areas_px, 1) for v in (depth(interior), image[box])
+        )
+        chosen = ((thickness + 0.5) ** 2 * np.sqrt(np.maximum(brightness - median, 0.05)) * (areas_px > 0)).argmax()
+    region[box] = fill_holes(labels == int(chosen))
+    return region
 
 
 def deepest_point(mask: Mask) -> tuple[int, int]:

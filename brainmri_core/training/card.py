@@ -51,7 +51,7 @@ def evaluation_markdown(title: str, summary: dict[str, Any], classes: Sequence[s
     ]
     parts = [
         f"## {title}",
-        "Brackets hold 95% intervals from resampling patients. Per-class figures are averaged over the classes present.",
+        "Brackets hold 95% intervals over patients. Per-class figures are averaged over the classes present.",
         table(["", *summary], rows),
         table(["Source", "Truth", *classes, "not typed"], confusion),
         table(["Slices", "Mean confidence", "Share right"], groups[-1]["calibration"]),

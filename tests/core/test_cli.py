@@ -50,7 +50,7 @@ def test_a_second_run_reads_no_exports_and_loses_no_table(tmp_path, picture):
 
 def test_an_interrupted_run_resumes_and_workers_change_nothing(tmp_path, data_set):
     def interrupt(done, total):
-        if done == 5 and (tmp_path / "one/.brainmri-exports").exists():
+        if done == 5 and (tmp_path / "one/.brainmri-journal").exists():
             raise Cancelled
 
     folder, recipe = data_set / "cyst", bm.Recipe.choose()

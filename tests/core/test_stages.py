@@ -99,7 +99,7 @@ def test_the_brain_mask_holds_the_tumour_and_not_the_scalp(grey):
 def test_the_thick_bright_region_is_the_tumour_unless_another_is_clicked():
     mass, image = disc((100, 100), (30, 30), 9), np.full((100, 100), 80, np.uint8)
     image[mass], image[70:74] = 160, 255
-    labels, brain = label_regions(image > 100)[0], np.ones(image.shape, bool)
+    labels, brain = label_regions(image > 100), np.ones(image.shape, bool)
     np.testing.assert_array_equal(tumour_region(labels, image, brain), mass)
     np.testing.assert_array_equal(tumour_region(labels, image, brain, (80, 50)), image == 255)
 

@@ -89,8 +89,9 @@ def train_network(
         network, batches, options.steps, *rates, options.checkpoint, lambda step: progress(step, options.steps)
     )
     model = _calibrated(Model("network", "network", classes, settings, graph=to_graph(network)), calibration, progress)
+    start = "ImageNet" if options.from_imagenet else "the bundled"
     how = (
-        f"{options.steps} steps of {BATCH_SIZE} slices from {'ImageNet' if options.from_imagenet else 'the bundled'} weights, "
-        f"on {len(training)} slices and {len(heads)} of healthy heads; calibrated on {len(calibration)} of other patients"
+        f"{options.steps} steps of {BATCH_SIZE} slices from {start} weights, on {len(training)} slices and "
+        f"{len(heads)} of healthy heads; calibrated on {len(calibration)} of other patients"
     )
     return model, dataset.where(~np.isin(dataset.column("patient"), report.column("patient"))), report, how
