@@ -118,6 +118,7 @@ class Pane(pg.GraphicsView):
                 polygon = pg.functions.create_qpolygonf(len(path))
                 pg.functions.ndarray_from_qpolygonf(polygon)[:] = corner + path * size
                 painter.drawPolygon(polygon)
+                painter.drawPolygon(polygon.translated(0.6, 0.6))  # a wider pen is many times slower
         for mark in scene.marks if self.look.overlays else ():
             start, end = self.position_of(mark.start), self.position_of(mark.end)
             self._lines(painter, mark_strokes(mark.kind, start, end, 9), MARK_COLOUR)

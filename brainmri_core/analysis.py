@@ -4,21 +4,21 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from .answers import SeriesAnswer, SliceAnswer, series_answer, untyped
-from .arrays import Mask
+from .arrays import Array, Mask, resize_mask
 from .errors import Progress, no_progress
 from .model import bundled_model
 from .recipe import Recipe
-from .segment.morphology import label_regions
 from .segment.regions import Point
 from .series import Series
 from .slices import Slice
 
-_THIN_SLICE_MM = 3.0
+_SMOOTHING_MM = 2.5  # to each side
 
 
 @dataclass(frozen=True)
@@ -67,8 +67,8 @@ def run_recipe(
     def work(index: int) -> SliceAnswer:
         slice_ = Slice.of(series, index, (points or {}).get(index))
         answer = answers.get(index) or recipe.answer(slice_)
-        if (outline := recipe.outline(slice_, answer)).any():  # memory that is never written costs nothing
-            mask[index] = outline
+        if recipe.method.outline is not None:
+            mask[index] = recipe.outline(slice_, answer)
         return answer
 
     order = sorted(range(count), key=lambda index: abs(index - first_slice))
@@ -86,17 +86,25 @@ def run_recipe(
     slices = tuple(answers[index] for index in range(count))
     whole = series_answer(series, slices, recipe.model)
     if recipe.model.graph:
-        _keep_consistent(mask, series, slices, whole.lesion_slices)
+        mask = _consistent_outline(series, slices, whole.lesion_slices, recipe.settings["cutoff"])
     return Result(**vars(whole), slices=slices, mask=mask, recipe=recipe)
 
 
-def _keep_consistent(mask: Mask, series: Series, slices: Sequence[SliceAnswer], lesion_slices: frozenset[int]) -> None:
-    """Clear the learned outline outside the lesions, and of specks that thin neighbouring slices do not have."""
-    for index, answer in enumerate(slices):
-        if answer.lesion_map and index not in lesion_slices:
-            mask[index] = False
-    extents = series.slice_extents_mm
-    for index in sorted(lesion_slices) if extents is not None and extents.max() <= _THIN_SLICE_MM else ():
-        labels = label_regions(mask[index])
-        beside = np.any([mask[other] for other in (index - 1, index + 1) if 0 <= other < len(mask)], axis=0)
-        mask[index] &= np.isin(labels, labels[beside])
+def _consistent_outline(
+    series: Series, slices: Sequence[SliceAnswer], lesion_slices: frozenset[int], cutoff: float
+) -> Mask:
+    """The learned outline, in the lesions only. Averaging over thin slices removes its flicker."""
+    mask, extents = np.zeros(series.pixels.shape, bool), series.slice_extents_mm
+    reach = 0 if extents is None else min(int(_SMOOTHING_MM / np.median(extents)), 4)
+
+    @lru_cache(maxsize=2 * reach + 1)
+    def levels(index: int) -> Array | int:
+        lesion_map = slices[index].lesion_map
+        return 0 if lesion_map is None else lesion_map.probability_levels().astype(np.uint16)
+
+    for index in sorted(lesion_slices):
+        beside = range(max(index - reach, 0), min(index + reach + 1, len(slices)))
+        outline = np.asarray(sum(levels(other) for other in beside)) > int(cutoff * 255) * len(beside)
+        if outline.any():
+            mask[index] = resize_mask(outline, mask.shape[1:])
+    return mask

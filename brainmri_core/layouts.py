@@ -60,7 +60,7 @@ def companion_scene(reading: Reading, other: Series, look: Look, cursor: Point) 
             f"{other.info.name}: no slice at this position", np.zeros((1, 1), np.uint8), other.pixels.shape[1:]
         )
     scene = slice_scene(other, index, look, other.pixel_spacing_mm)
-    return replace(scene, title=other.info.name + "\nNot registered to the left" * (len(frames) > 1))
+    return replace(scene, title=other.info.name + "\nAnother frame of reference" * (len(frames) > 1))
 
 
 @dataclass(frozen=True)

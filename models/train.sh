@@ -14,6 +14,7 @@ for method in "$@"; do
     network) options=(--from-imagenet --steps 7600 --healthy "$COLIN27" --healthy "$MNI152"
                       --checkpoint "${CHECKPOINT:-network.checkpoint}") ;;
     retinex-nlbp) options+=(--classifier svm,knn,forest,gentleboost) ;;
+    mayfly-ldep) options+=(--classifier svm,xgboost) ;;
   esac
   brainmri train "$data/slices" --method "$method" "${options[@]}" --test "$data/elsewhere" --half report \
     --notes "$models/notes.md" --out "$models" --overwrite

@@ -10,7 +10,7 @@ from brainmri_core.measure import Lesion, measured_on
 
 from ..session import Session
 from ..viewer import Viewer
-from ..widgets import column, label, row
+from ..widgets import STRETCH, column, label, row
 
 _MOST_LESIONS = 30
 _ROWS = ("Slice", "Diameters", "Product", "Area", "Volume", "Mean intensity")
@@ -42,14 +42,21 @@ class ReviewPanel(QWidget):
         self.table.setFixedHeight(21 * len(_ROWS) + 42)
         self.table.cellClicked.connect(self._go_to_lesion)
         self.note = QPlainTextEdit(placeholderText="Note", tabChangesFocus=True)
-        self.note.setMinimumHeight(40)
+        self.note.setFixedHeight(64)
         self.note.textChanged.connect(self._note_typed)
         self.opacity = QSlider(Qt.Orientation.Horizontal)
         self.opacity.setValue(round(viewer.look.opacity * 100))
         self.opacity.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.opacity.valueChanged.connect(lambda value: viewer.set_look(opacity=value / 100))
         self.setLayout(
-            column(self.heading, self.table, self.note, row(label("Fill opacity", wrap=False), self.opacity), margin=8)
+            column(
+                self.heading,
+                self.table,
+                self.note,
+                row(label("Fill opacity", wrap=False), self.opacity),
+                STRETCH,
+                margin=8,
+            )
         )
         self._listed: list[Lesion] = []
         session.result_changed.connect(self._follow)

@@ -77,7 +77,7 @@ class Method:
     name: str
     summary: str
     parameters: tuple[Parameter, ...]
-    classifiers: tuple[str, ...]  # its paper's, and first the one that is bundled
+    classifiers: tuple[str, ...]  # first the default, which measures best; then its paper's
     stages: Callable[[Slice, Settings], list[Stage]]
     outline: Callable[[Slice, Settings], Mask] | None = None  # on the working image
     features: Callable[[Slice, Settings], Array] | None = None

@@ -78,7 +78,7 @@ METHOD = Method(
         radius_parameter(3),
         grid_parameter(4),
     ),
-    ("xgboost",),
+    ("svm", "xgboost"),
     _stages,
     _outline,
     _features,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, resize_mask
 from ..features.descriptors import kaze_descriptors, nearest_words, strongest, surf_descriptors
 from ..slices import REFERENCE_SIDE_PX, Slice, stage
 from .declaration import Method, Parameter, Settings, Stage
@@ -10,60 +10,71 @@ from .declaration import Method, Parameter, Settings, Stage
 _KINDS = ("surf", "kaze")
 
 
+def _grid_points(settings: Settings) -> int:
+    return REFERENCE_SIDE_PX // int(settings["step"])
+
+
 @stage
-def _descriptors(slice_: Slice, step: str, position: float) -> list[Array]:
+def _described(slice_: Slice, side_px: int, points: int, position: float) -> list[Array]:
     """Each with its place in the head appended, and in 8 bits, so that a data set's descriptors fit in memory."""
-    offsets = np.linspace(-position, position, REFERENCE_SIDE_PX // int(step), dtype=np.float32)
+    offsets, image = np.linspace(-position, position, points, dtype=np.float32), slice_.frame.cut(slice_.grey, side_px)
     places = np.tile(np.stack(np.meshgrid(offsets, offsets), axis=-1).reshape(-1, 2), (4, 1))
-    described = (describe(slice_.head, int(step)) for describe in (surf_descriptors, kaze_descriptors))
+    described = (describe(image, side_px // points) for describe in (surf_descriptors, kaze_descriptors))
     return [np.rint(np.hstack([descriptors, places]) * 127) for descriptors in described]
 
 
+def _descriptors(slice_: Slice, settings: Settings) -> list[Array]:
+    return _described(slice_, int(settings["size"]), _grid_points(settings), settings["position"])
+
+
 def _features(slice_: Slice, settings: Settings) -> Array:
-    """(2, descriptors, 66), which the model's vocabularies turn into counts."""
-    kept = [
-        descriptors[strongest(descriptors, settings["strongest"])]
-        for descriptors in _descriptors(slice_, settings["step"], settings["position"])
-    ]
+    """(kinds, descriptors, 66), which the model's vocabularies turn into counts."""
+    described = _descriptors(slice_, settings)
+    kept = [descriptors[strongest(descriptors, settings["strongest"])] for descriptors in described]
+    if settings["brain_words"]:
+        brain = resize_mask(slice_.head_brain, (_grid_points(settings),) * 2)
+        inside = np.flatnonzero(np.tile((brain if brain.any() else ~brain).ravel(), 4))
+        evenly = inside[np.linspace(0, len(inside) - 1, len(kept[0])).round().astype(int)]  # as many as of the others
+        kept += [descriptors[evenly] for descriptors in described]
     return np.stack(kept).astype(np.int8)
 
 
+def _feature_names(settings: Settings) -> list[str]:
+    kinds = [*_KINDS, *(f"brain_{kind}" for kind in _KINDS if settings["brain_words"])]
+    return [f"{kind}_word{word}" for kind in kinds for word in range(settings["words"])]
+
+
 def _stages(slice_: Slice, settings: Settings) -> list[Stage]:
-    step, stages = int(settings["step"]), []
-    points = REFERENCE_SIDE_PX // step
-    described = _descriptors(slice_, settings["step"], settings["position"])
-    finest = [descriptors[: points * points] for descriptors in described]
+    step, points, described, stages = int(settings["step"]), _grid_points(settings), _descriptors(slice_, settings), []
 
     def tiles(values: Array) -> Array:
         return slice_.unframed(values.reshape(points, points).repeat(step, 0).repeat(step, 1))
 
-    for kind, descriptors, words in zip(_KINDS, finest, settings["vocabularies"], strict=True):
-        # Words are shaded by rank of their net vertical slope, so that like words look alike.
-        shades = np.argsort(np.argsort(words[:, 1:64:4].sum(axis=1))) * 255 // len(words)
-        stages.append(Stage(f"{kind.upper()} words", tiles(shades.astype(np.uint8)[nearest_words(descriptors, words)])))
-    kept = np.isin(np.arange(points * points), strongest(described[0], settings["strongest"]))
-    return [*stages, Stage("Descriptors kept; no outline", mask=tiles(kept))]
+    for kind, descriptors, words in zip(_KINDS, described, settings["vocabularies"], strict=False):
+        # The finest scale's words, shaded by rank of their net vertical slope, so that like words look alike.
+        shades = (np.argsort(np.argsort(words[:, 1:64:4].sum(axis=1))) * 255 // len(words)).astype(np.uint8)
+        stages.append(Stage(f"{kind.upper()} words", tiles(shades[nearest_words(descriptors[: points**2], words)])))
+    kept = np.isin(np.arange(points**2), strongest(described[0], settings["strongest"]))
+    return [*stages, Stage("Descriptors kept\nNo outline", mask=tiles(kept))]
 
 
 METHOD = Method(
     "surf-kaze",
     "A bag of SURF and KAZE words; it gives no outline",
     (
+        Parameter("size", "Size", "384", "The side in pixels that the head is scaled to.", choices=("256", "384")),
         Parameter("step", "Step", "8", "Pixels between descriptors, on a 256² slice.", choices=("8", "16", "32")),
         Parameter("strongest", "Strongest", 0.8, "The share of descriptors kept, by variance.", 0.1, 1, 0.05),
         Parameter(
-            "position",
-            "Position",
-            0.5,
-            "How much a word depends on its place in the head. The paper's method is 0.",
-            0,
-            1,
-            0.05,
+            "position", "Position", 0.5, "How much a word depends on its place. The paper's method is 0.", 0, 1, 0.05
         ),
-        Parameter("words", "Words", 400, "The size of each of the two vocabularies.", 8, 2000, live=False),
+        Parameter("words", "Words", 400, "The size of each vocabulary.", 8, 2000, live=False),
+        Parameter(
+            "brain_words", "Brain words", True, "Also count words inside the brain. The paper does not.", live=False
+        ),
     ),
     ("svm", "tree", "naive-bayes", "knn", "bagging", "mlp"),
     _stages,
     features=_features,
-    feature_names=lambda settings: [f"{kind}_word{word}" for kind in _KINDS for word in range(settings["words"])],
+    feature_names=_feature_names,
 )

@@ -35,7 +35,7 @@ _VARIANTS: dict[str, dict[str, dict[str, Any]]] = {
     },
     "gamma-wavelet": {"as published": {"grid": 0}},
     "mayfly-ldep": {"as published": {"grid": 0}},
-    "surf-kaze": {},
+    "surf-kaze": {"as published": {"size": "256", "position": 0, "brain_words": False}},
 }
 _PAGE = """# The five published methods compared
 
@@ -52,7 +52,8 @@ in [Accuracy](accuracy.md).
 
 ## By slice and by patient
 
-Five folds of the {slices} `{source}` slices alone, three tumour types, with each method's bundled classifier.
+Five folds of the {slices} `{source}` slices alone, three tumour types, with each method's default classifier
+(XGBoost for `mayfly-ldep` as published).
 Splitting by slice, as the papers do, is optimistic: neighbouring slices of one tumour fall on both sides.
 
 {variants}
@@ -87,9 +88,8 @@ def comparison_page(dataset: Dataset, progress: Progress) -> str:
             settings.items(), extract(dataset, name, list(settings.values()), progress), strict=True
         ):
             trainer = Trainer(method, own, extracted.features, dataset.column("label"))
-            answers = (
-                trainer.cross_validate(model.classifier, folds, progress, calibrate=False)[0] for folds in splits
-            )
+            classifier = "xgboost" if (name, title) == ("mayfly-ldep", "as published") else model.classifier
+            answers = (trainer.cross_validate(classifier, folds, progress, calibrate=False)[0] for folds in splits)
             variant_rows.append([name, title, *(f"{np.mean(p.argmax(axis=1) == trainer.truth):.3f}" for p in answers)])
     header = [
         "Method",

@@ -123,9 +123,9 @@ def test_panes_follow_the_sliders_and_the_threshold_returns_to_automatic(user, p
     user.settle()
     panel, panes = user.window.parameters, user.viewer.panes
     automatic, enhanced = panel.controls["threshold"].number.value(), panes[1].shown.image
-    user.qtbot.mouseClick(panel.histogram, Qt.LeftButton, pos=QPoint(panel.histogram.width() * 3 // 4, 9))
-    assert user.reading.recipe.settings["threshold"] == pytest.approx(192, abs=1)
-    assert enhanced[panes[2].shown.layers[0].mask].min() > 190
+    user.qtbot.mouseClick(panel.histogram, Qt.LeftButton, pos=QPoint(panel.histogram.width() // 2, 9))
+    assert user.reading.recipe.settings["threshold"] == pytest.approx(128, abs=1)
+    assert enhanced[panes[2].shown.layers[0].mask].min() > 126
     user.press(panel.controls["threshold"].automatic)
     assert (user.reading.recipe.settings["threshold"], panel.controls["threshold"].number.value()) == (None, automatic)
 

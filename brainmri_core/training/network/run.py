@@ -17,13 +17,15 @@ from ..dataset import Dataset, load_example, map_examples
 from ..fitting import fit_temperature
 from ..manifest import Example
 from .architecture import TumourNetwork
-from .batches import IGNORED, BatchMaker, healthy_head_samples, stored_sample
+from .batches import IGNORED, Batch, BatchMaker, healthy_head_samples, stored_sample
 from .fit import BATCH_SIZE, fit
 from .graph import from_model, to_graph
 from .sample import Sample
 
 if TYPE_CHECKING:
     from ..train import NetworkOptions
+
+_BRAINS_REFUSED_PERCENT = 1.0  # of heavily changed ones
 
 
 def split(dataset: Dataset) -> tuple[Dataset, Dataset, Dataset]:
@@ -49,20 +51,29 @@ def _batches(dataset: Dataset, classes: Sequence[str], heads: Sequence[Sample], 
     return BatchMaker(samples, dataset.column("source").tolist(), heads if healthy else [], names)
 
 
-def _calibrated(model: Model, dataset: Dataset, progress: Progress) -> Model:
+def _calibrated(model: Model, dataset: Dataset, changed: Batch, progress: Progress) -> Model:
     """On the slices as they are, and on as many changed ones, which stand for other hospitals' scans."""
     healthy = model.classes.index(model.healthy) if model.healthy else None
     looks = map_examples(
         lambda e: look(load_example(e)[0], model.forward, healthy), dataset.examples, progress, math.inf
     )
     scores = [seen.class_logits for seen in looks]
-    truth = [model.classes.index(example.label) for example in dataset.examples]
-    changed = _batches(dataset, model.classes, [], progress).batch(len(dataset), np.random.default_rng(0))
-    for image, label in zip(changed.images, changed.classes, strict=True):
-        if label != IGNORED:
-            scores.append(model.forward(image[None])[1][0])
-            truth.append(label)
+    scores += [model.forward(image[None])[1][0] for image in changed.images[changed.classes != IGNORED]]
+    truth = [
+        *(model.classes.index(example.label) for example in dataset.examples),
+        *changed.classes[changed.classes != IGNORED],
+    ]
     return replace(model, temperature=fit_temperature(np.array(scores), np.array(truth)))
+
+
+def _tighten_brain_check(network: TumourNetwork, changed: Batch) -> None:
+    """Move its boundary up to the least brain-like brains.
+
+    Training leaves it half way to the drawn impostors, and real shoulders and phantoms lie in that gap.
+    """
+    with torch.no_grad():
+        logits = [float(network(torch.from_numpy(image[None]))[2]) for image in changed.images[changed.brain_mri == 1]]
+        network.brain_mri.bias -= max(0.0, float(np.percentile(logits, _BRAINS_REFUSED_PERCENT)))
 
 
 def train_network(
@@ -88,7 +99,11 @@ def train_network(
     network = fit(
         network, batches, options.steps, *rates, options.checkpoint, lambda step: progress(step, options.steps)
     )
-    model = _calibrated(Model("network", "network", classes, settings, graph=to_graph(network)), calibration, progress)
+    changed = _batches(calibration, classes, [], progress).batch(len(calibration), np.random.default_rng(0))
+    if options.from_imagenet:
+        _tighten_brain_check(network, changed)
+    model = Model("network", "network", classes, settings, graph=to_graph(network))
+    model = _calibrated(model, calibration, changed, progress)
     start = "ImageNet" if options.from_imagenet else "the bundled"
     how = (
         f"{options.steps} steps of {BATCH_SIZE} slices from {start} weights, on {len(training)} slices and "
