@@ -45,7 +45,7 @@ class Pane(pg.GraphicsView):
         self._image = pg.ImageItem(axisOrder="row-major")
         self.addItem(self._image)
         self.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
+        self.setViewportUpdateMode(self.ViewportUpdateMode.NoViewportUpdate)  # `place` asks; else it paints twice
         self.setCacheMode(self.CacheModeFlag.CacheNone)
         self.setAcceptDrops(False)
         self.setMinimumSize(120, 120)
@@ -64,6 +64,7 @@ class Pane(pg.GraphicsView):
     def clear(self) -> None:
         self.shown, self._outlines = None, []
         self._image.clear()
+        self.viewport().update()
 
     @property
     def pixel_size(self) -> Array:

@@ -23,6 +23,7 @@ from brainmri_core.sample import synthetic_series
 from brainmri_core.series import Series
 
 from .jobs import Job, Lane
+from .memory import release_freed_memory
 
 _SETTLE_MS = 120  # after a slider's last move, before the whole series is outlined again
 _MOST_PROBLEMS_SHOWN = 200
@@ -125,7 +126,8 @@ class Session(QObject):
 
     def _show(self, case: Case, entry: Entry, series: Series) -> None:
         self._leave()
-        review, recipe, notes = Review(), self.recipe, [*series.warnings, *map(describe, series.left_out)]
+        review, recipe = Review(), self.recipe
+        notes = [*(f"{series.info.path}: {warning}" for warning in series.warnings), *map(describe, series.left_out)]
         try:
             review = self.stored_review(series)
             recipe = self.recipe_for(review)
@@ -249,6 +251,8 @@ class Session(QObject):
             )
             findings = Findings(series, own, review)
             _ = findings.lesions  # measured here, off the window's thread
+            if len(known) < len(series.pixels):
+                release_freed_memory()
             return findings
 
         self.analysis.run(work, self._analysed)

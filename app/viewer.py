@@ -1,5 +1,6 @@
 """The panes in their three layouts, with linked pan, zoom and cursor."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -122,7 +123,14 @@ class Viewer(QWidget):
         self._link_panes()
         self.move_cameras()
 
+    def _detail_px(self) -> int:
+        """What the screen can show of a very large slice, in steps of two so that zooming seldom redraws it."""
+        pane_px = max(self.width(), self.height()) / (1 if self._enlarged or self.layout_name != TUNE else 2)
+        return 1 << max(9, math.ceil(math.log2(pane_px * self.devicePixelRatioF() * self.panes[0].camera.zoom)))
+
     def move_cameras(self) -> None:
+        if self._detail_px() != self.look.detail_px:
+            self.redraw()
         for pane in self._arranged:
             pane.place()
 
@@ -204,6 +212,7 @@ class Viewer(QWidget):
         reading = self.session.reading
         if reading is None:
             return
+        self.look = replace(self.look, detail_px=self._detail_px())
         scenes = self._scenes(reading)
         sketch = marks_on(reading.index, self.tool.sketch if self.tool else (), [], reading.spacing_mm)
         panes = self.panes[: len(scenes)]

@@ -95,9 +95,9 @@ class Reformat:
             mask = np.ascontiguousarray(turn.apply(reading.findings.mask)[index])
             layers.append(outline_layer(mask, bool(reading.recipe.model.graph), bool(reading.review.masks)))
         between_rows, between_columns = np.linalg.norm(affine[:3, 1:3], axis=0).tolist()
-        image = look.grey(np.ascontiguousarray(pixels[index]))
+        image = replace(look, detail_px=0).grey(np.ascontiguousarray(pixels[index]))
         scene = Scene(
-            self.plane.capitalize(), image, image.shape, (between_rows, between_columns), edge_letters(affine)
+            self.plane.capitalize(), image, pixels.shape[1:], (between_rows, between_columns), edge_letters(affine)
         )
         return replace(scene, layers=tuple(layers), caption=f"Slice {index + 1}/{len(pixels)}")
 

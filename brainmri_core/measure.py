@@ -8,6 +8,7 @@ import numpy as np
 from .arrays import Array, Mask, as_bytes
 from .segment.morphology import large_regions
 from .segment.regions import Point
+from .segment.volumes import connected_volumes
 from .series import Series
 
 Line = tuple[Point, Point]
@@ -57,7 +58,11 @@ def diameters(region: Mask, spacing: tuple[float, float]) -> tuple[Line, Line]:
     along = end - start
     across = np.array([-along[1], along[0]])
     # Sample a grid that lies along the diameter, and find its widest row.
-    positions, offsets = np.linspace(0, 1, 101), np.linspace(-1, 1, 1601)
+    length_px = int(distances.max() / min(spacing)) + 1
+    positions, offsets = (
+        np.linspace(0, 1, min(2 * length_px, 100) + 1),
+        np.linspace(-1, 1, min(40 * length_px, 1600) + 1),
+    )
     grid = ((start + positions[:, None, None] * along + offsets[:, None] * across) / spacing).astype(np.float32)
     inside = cv2.remap(region.astype(np.float32), grid[..., ::-1].copy(), None, cv2.INTER_LINEAR) >= 0.5
     first, last = inside.argmax(axis=1), len(offsets) - 1 - inside[:, ::-1].argmax(axis=1)
@@ -67,18 +72,11 @@ def diameters(region: Mask, spacing: tuple[float, float]) -> tuple[Line, Line]:
 
 def measure_lesions(series: Series, mask: Mask, spacing_mm: tuple[float, float] | None = None) -> list[Lesion]:
     """Each connected lesion, largest first. `spacing_mm` stands in where the file gives none."""
-    box = bounding_box(mask)
-    if box is None:
-        return []
-    from scipy import ndimage
-
     spacing_mm = series.pixel_spacing_mm or spacing_mm
     spacing = spacing_mm or (1.0, 1.0)
-    labels, _ = ndimage.label(mask[box], np.ones((3, 3, 3)))
     lesions = []
-    for number, own_box in enumerate(ndimage.find_objects(labels), 1):
-        region = labels[own_box] == number
-        first, top, left = (outer.start + inner.start for outer, inner in zip(box, own_box, strict=True))
+    for box, region in connected_volumes(mask):
+        first, top, left = (part.start for part in box)
         areas = region.sum(axis=(1, 2)) * spacing[0] * spacing[1]
         lines = diameters(large_regions(region[areas.argmax()], 1), spacing)
         longest, perpendicular = (_as_line(np.add(line, (top, left))) for line in lines)
@@ -92,19 +90,11 @@ def measure_lesions(series: Series, mask: Mask, spacing_mm: tuple[float, float] 
             longest,
             perpendicular,
             None if extents is None else float(areas @ extents[first : first + len(areas)]) / 1000,
-            float(series.pixels[box][own_box][region].mean(dtype=float)),
+            float(series.pixels[box][region].mean(dtype=float)),
             len(mask) > 1 and (first == 0 or first + len(areas) == len(mask)),
         )
         lesions.append((areas.sum(), lesion))
     return [lesion for _, lesion in sorted(lesions, key=lambda pair: -pair[0])]
-
-
-def bounding_box(mask: Mask) -> tuple[slice, ...] | None:
-    slices = np.flatnonzero(mask.any(axis=(1, 2)))
-    if not slices.size:
-        return None
-    left, top, width, height = cv2.boundingRect(as_bytes(np.asarray(mask[slices[0] : slices[-1] + 1].any(axis=0))))
-    return np.s_[int(slices[0]) : int(slices[-1]) + 1, top : top + height, left : left + width]
 
 
 def measured_on(series: Series) -> str:

@@ -45,9 +45,13 @@ class Look:
     overlays: bool = True
     fill: bool = True
     opacity: float = 0.3
+    detail_px: int = 0  # a slice is drawn with no fewer pixels across than this, if it has them; 0 is all
 
     def grey(self, values: Array) -> Array:
-        levels = to_grey_levels(values, *self.window)
+        step = max(1, max(values.shape) // self.detail_px) if self.detail_px else 1
+        levels = to_grey_levels(
+            values[step // 2 :: step, step // 2 :: step] if min(values.shape) > step else values, *self.window
+        )
         return ~levels if self.inverted else levels
 
 

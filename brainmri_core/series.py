@@ -49,6 +49,10 @@ class Series:
     reorientation: Reorientation = Reorientation()  # from the order in the file to that of `pixels`
     frames: tuple["Frame", ...] = field(default=(), repr=False)  # DICOM sources, before reorientation
 
+    def __post_init__(self) -> None:
+        if self.pixels.ndim != 3:
+            raise ValueError(f"pixels must be (slice, row, column), not of shape {self.pixels.shape}")
+
     @property
     def pixel_spacing_mm(self) -> tuple[float, float] | None:
         """Between rows and between columns; None where unknown."""

@@ -1,6 +1,7 @@
 """Exporting the open series, the whole worklist, or its signed-off cases as a data set."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout
@@ -61,7 +62,7 @@ class Dialog(TaskDialog):
         session.flush()
         entries = [e for case in session.cases for e in case.entries if scope != _THIS or e is session.entry]
         ready = {session.entry: session.reading.findings} if session.reading else {}
-        open_entry, open_look = session.entry, self.viewer.look
+        open_entry, open_look = session.entry, replace(self.viewer.look, overlays=True, detail_px=0)
         notes: list[str] = []
 
         def each_findings(job: Job) -> Iterator[tuple[Entry, Findings]]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QGridLayout, QLabel, QProgressBar, QWidget
+from PySide6.QtWidgets import QComboBox, QGridLayout, QInputDialog, QLabel, QProgressBar, QWidget
 
 from brainmri_core.findings import area_unit, percent
 from brainmri_core.labels import display_name, scope_note
@@ -24,7 +24,7 @@ class ResultPanel(QWidget):
         self.method.addItems(list(METHODS))
         self.method.textActivated.connect(lambda name: self._choose(name, None))
         self.classifier.textActivated.connect(lambda name: self._choose(self.method.currentText(), name))
-        self.override.activated.connect(lambda index: session.sign_off(session.shown_recipe.model.classes[index]))
+        self.override.activated.connect(self._override)
         for box in (self.method, self.classifier, self.override):
             box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
@@ -64,6 +64,15 @@ class ResultPanel(QWidget):
         }
         self._session.set_recipe(chosen.changed(**shared) if same_chain else chosen)
 
+    def _override(self, index: int) -> None:
+        classes, reading = self._session.shown_recipe.model.classes, self._session.reading
+        self.override.setCurrentIndex(-1)
+        verdict = (
+            classes[index] if index < len(classes) else QInputDialog.getText(self, "Override", "The type:")[0].strip()
+        )
+        if verdict and self._session.reading is reading:
+            self._session.sign_off(verdict)
+
     def _follow_model(self) -> None:
         model = self._session.shown_recipe.model
         if model is self._model:
@@ -75,7 +84,7 @@ class ResultPanel(QWidget):
         self.classifier.setCurrentText(model.path.name if model.path else model.classifier)
         self.classifier.setVisible(not model.graph or model.path is not None)
         self.override.clear()
-        self.override.addItems([display_name(name) for name in model.classes])
+        self.override.addItems([display_name(name) for name in model.classes] + ["Another type…"])
         self.scope.setText(scope_note(model.classes))
         holder = QWidget()
         grid, self.bars = QGridLayout(holder), {}

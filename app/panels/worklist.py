@@ -139,9 +139,7 @@ class Worklist(QWidget):
 
     def _describe_case(self, case: Case) -> tuple[str, Entry]:
         title = case.title if self._viewer.show_identity else f"Case {self._numbers[case]}"
-        state = (
-            "✓ Signed off" if case.status == "Signed off" else f"{'⚑ Needs review' * case.needs_review}  {case.status}"
-        )
+        state = "✓ Signed off" if case.status == "Signed off" else f"{'⚑ Review' * case.needs_review}  {case.status}"
         return f"{title}\n{_answer_text(case.primary)}\n{state.strip() or ' '}", case.primary
 
     def _describe_series(self, entry: Entry) -> tuple[str, Entry]:

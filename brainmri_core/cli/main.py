@@ -1,5 +1,6 @@
 """Running a command: progress on the terminal, errors in one line, and the exit status."""
 
+import io
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
@@ -14,6 +15,8 @@ from .arguments import given_parameters, make_parser
 
 def main(arguments: Sequence[str]) -> int:
     """0 if all went well, 1 if some input was left out, 2 if nothing could be done."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # class names may be in a script that the terminal lacks
+        sys.stdout.reconfigure(errors="backslashreplace")
     options = make_parser().parse_args(arguments)
     bar: Any = tqdm(disable=None, leave=False, delay=0.5)
 

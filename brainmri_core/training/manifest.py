@@ -35,7 +35,7 @@ def list_examples(data: Path) -> list[Example]:
         raise InputError(data, "it lists no images: give a manifest, or folders class/patient/image or class/image")
     # Spellings that differ only in case are one class, and one patient.
     spellings = {name: name for name in BUNDLED_NAMES}
-    labels = [unicodedata.normalize("NFC", example.label) for example in examples]
+    labels = [unicodedata.normalize("NFKC", example.label) for example in examples]
     return [
         replace(example, label=spellings.setdefault(label.casefold(), label), patient=example.patient.casefold())
         for example, label in zip(examples, labels, strict=True)
@@ -67,12 +67,14 @@ def _from_manifest(manifest: Path) -> Iterator[Example]:
         rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader if any(map(str.strip, row))]
     except csv.Error as error:
         raise InputError(manifest, f"row {reader.line_num}: {error}") from None
-    number, header = (rows[0][0], [name.lower() for name in rows[0][1]]) if rows else (1, [])
-    if not {"path", "label"} <= set(header):
-        raise InputError(manifest, f"row {number} must name the columns, with path and label among them")
+    # A spreadsheet may have a title, or a sep= line, above the header.
+    start = next((at for at, (_, cells) in enumerate(rows) if {"path", "label"} <= set(map(str.lower, cells))), None)
+    if start is None:
+        raise InputError(manifest, "row 1 must name the columns, with path and label among them")
+    number, header = rows[start][0], [name.lower() for name in rows[start][1]]
     if repeated := [name for name in COLUMNS if header.count(name) > 1]:
         raise InputError(manifest, f"row {number} names the column {repeated[0]} twice")
-    for number, cells in rows[1:]:
+    for number, cells in rows[start + 1 :]:
         if any(cells[len(header) :]):
             raise InputError(manifest, f"row {number} has more cells than there are columns")
         yield _example(manifest, number, dict.fromkeys(COLUMNS, "") | dict(zip(header, cells, strict=False)))

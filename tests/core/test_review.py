@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy import ndimage
 from scipy.spatial.transform import Rotation
 from support import ROOT, disc
 
@@ -38,6 +39,17 @@ def test_one_slice_has_no_volume_and_no_spacing_means_pixels():
     assert (speck.longest_diameter, speck.perpendicular_diameter) == pytest.approx((1, 1), abs=0.05)
     assert bm.measure_lesions(bm.Series(mask * 1), mask, (0.5, 0.5))[0].area == 317 / 4
     assert bm.measure_lesions(bm.Series(mask * 1, np.eye(4)), mask)[0].volume_ml is None
+
+
+def test_lesions_are_the_connected_regions_that_scipy_finds():
+    mask = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(14, 50, 50)), 1.2) > 0.1
+    mask[5] = False
+    neighbours = np.zeros((3, 3, 3), bool)
+    neighbours[1] = neighbours[:, 1, 1] = True
+    labels, count = ndimage.label(mask, neighbours)
+    volumes = [lesion.volume_ml * 1000 for lesion in bm.measure_lesions(bm.Series(mask * 1, np.eye(4)), mask)]
+    assert count > 20
+    assert volumes == pytest.approx(sorted(np.bincount(labels[mask])[1:], reverse=True))
 
 
 def test_a_lesion_at_the_end_of_a_slab_is_cut_off():

@@ -178,7 +178,7 @@ def clean_manifest(tmp_path, picture):
 @pytest.mark.parametrize(
     "text",
     [
-        "\ufeffPath;LABEL;Patient\r\n\r\nin\\a.png;Glioma;P1\r\n;;\r\nslice.png;Киста;p2\r\n",
+        "\ufeffsep=;\r\nPath;LABEL;Patient\r\n\r\nin\\a.png;Glioma;P1\r\n;;\r\nslice.png;Киста;p2\r\n",
         'patient\tlabel\tpath\t\np1\t glioma \t"in/a.png"\t\np2\tКиста\tslice.png\t',
     ],
 )
