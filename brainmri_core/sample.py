@@ -40,9 +40,9 @@ def synthetic_head(seed: int = 0, tumour: bool = True) -> tuple[Array, Mask]:
 
     mass_mm = np.sqrt((left - 35) ** 2 + (back - 24) ** 2 + (up - 14) ** 2) + 1.6 * noise(16, 6) + 0.8 * noise(40, 10)
     if tumour:
-        swelling = np.clip((28 + 4 * noise(18, 5) - mass_mm) / 3, 0, 1)
-        image += (0.8 - image) * swelling
-        ring = np.interp(mass_mm + 1.1 * noise(60, 12), [11, 14, 15.5, 18], [0.62, 1.6, 1.6, 1]) + 0.06 * noise(70, 12)
+        swelling = np.clip((24 + 4 * noise(18, 5) - mass_mm) / 4, 0, 1)
+        image += (0.88 - image) * swelling
+        ring = np.interp(mass_mm + 1.5 * noise(60, 12), [8, 11.5, 15.5, 19], [0.6, 1.7, 1.7, 1]) + 0.1 * noise(70, 12)
         image = np.where(mass_mm < 17, ring, image)
     head = np.interp(-depth_mm, [0, 1.5, 3.5, 5.5, 7.5, 10, 12, 13], [0.4, 0.15, 0.7, 0.15, 1.7, 2, 0.9, 0])
     image = np.where(depth_mm > 0, image, head * (1 + 0.1 * noise(40, 8))) * (1 + 0.025 * noise(5, 2))

@@ -27,6 +27,14 @@ def disc(shape, centre, radius, spacing=(1, 1)):
     return np.hypot((rows - centre[0]) * spacing[0], (columns - centre[1]) * spacing[1]) <= radius
 
 
+def plain_head():
+    """What tests/formats holds a model's answer for, so it must not change."""
+    rows, columns = np.indices((256, 256))
+    scalp, skull, brain = (disc((256, 256), (128, 128), radius, (1, 1.25)) for radius in (108, 102, 97))
+    tissue = 95 + 6 * np.sin(rows / 3) * np.sin(columns / 4) + 40 * disc((256, 256), (110, 95), 15)
+    return (180 * (scalp & ~skull) + tissue * brain)[None]
+
+
 def write_dicom(folder, volume, orientation=AXIAL, spacing=(1, 1), step=None, positions=None, change=None, **tags):
     """One file a slice, named and numbered against their order in space. Returns the paths in that order."""
     folder.mkdir(parents=True, exist_ok=True)

@@ -60,6 +60,15 @@ def relight_lesion(sample: Sample, enhanced: Array, random: Generator) -> Sample
             if sequence != "flair" and random.random() < 0.6:
                 cleft = blur(dilate(lesion, 1.5), 0.7) * np.clip(smooth_noise(random, len(image), 14) + 0.7, 0, 1)
                 image = blend(image, 0.5 if sequence == "t1" else uniform(0.5, 2.6), cleft * sample.brain)
+    elif sequence == "t1c" and random.random() < 0.45:  # a glioblastoma: a ragged bright ring around necrosis
+        inside, side = depth(lesion), len(image)
+        wall = (
+            uniform(0.2, 0.6)
+            * inside.max()
+            * (1 + 0.35 * smooth_noise(random, side, 24) + 0.25 * smooth_noise(random, side, 60))
+        )
+        ring = uniform(1.35, 2.4) * (1 + uniform(0.03, 0.14) * smooth_noise(random, side, 70))
+        redrawn = blend(ring, uniform(0.5, 0.95), blur(inside > wall, uniform(0.6, 1.4)))
     elif random.random() < 0.22:  # a cyst, with what is left of the tumour at its wall
         solid = enhanced if sequence == "t1c" else np.full_like(image, uniform(*_GLIOMA_LEVELS[sequence]))
         fluid = lesion & (smooth_noise(random, len(image), 9) < uniform(0.2, 2))
