@@ -69,8 +69,9 @@ class Lane(QObject):
             pass
 
     def _finish(self, done: Callable[[Any], object], outcome: Any) -> None:
-        self.cancel()
+        self.current = None
         done(outcome)
+        self.busy_changed.emit(self.busy)  # last, as `done` may have started the next job
 
     def _deliver(self, job: Job, call: Callable[[], object]) -> None:
         if job is self.current:

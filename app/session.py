@@ -81,9 +81,9 @@ class Session(QObject):
 
     def _add(self, sources: Sequence[SeriesSource]) -> None:
         added = add_to_cases(self.cases, sources)
-        self.cases_changed.emit()
-        if added:
+        if added:  # first, so that the background gives way to it
             self.open_case(added[0], otherwise=added[1:])
+        self.cases_changed.emit()
 
     def _report(self, problems: Sequence[InputError]) -> None:
         lines = [describe(problem) for problem in problems[:_MOST_PROBLEMS_SHOWN]]
@@ -97,7 +97,11 @@ class Session(QObject):
         return unsaved[1] if unsaved else self.store.load(series)
 
     def recipe_for(self, review: Review) -> Recipe:
-        return recipe_of(review.preset, Path()) if review.preset else self.recipe
+        if not review.preset:
+            return self.recipe
+        if review.preset.get("model_version") == self.recipe.model.version:  # no need to read its file again
+            return self.recipe.changed(**review.preset["parameters"])
+        return recipe_of(review.preset, Path())
 
     def open_case(self, case: Case, entry: Entry | None = None, otherwise: Sequence[Case] = ()) -> None:
         """What was open stays open until the new series has been read."""

@@ -57,12 +57,13 @@ class ResultPanel(QWidget):
         current = self._session.shown_recipe
         if classifier is not None and classifier not in bundled_classifiers(method):
             return  # the user's own model, which is in use already
-        chosen = Recipe.choose(method, classifier)
-        same_chain = chosen.method.stages is current.method.stages
-        shared = {
-            p.name: current.settings[p.name] for p in chosen.method.parameters if p.live and p.name in current.settings
-        }
-        self._session.set_recipe(chosen.changed(**shared) if same_chain else chosen)
+
+        def use(chosen: Recipe) -> None:
+            same_chain = chosen.method.stages is current.method.stages
+            shared = (own.name for own in chosen.method.parameters if own.live and own.name in current.settings)
+            self._session.set_recipe(chosen.changed(**{name: current.settings[name] for name in shared if same_chain}))
+
+        self._session.tasks.run(lambda job: Recipe.choose(method, classifier), use)
 
     def _override(self, index: int) -> None:
         classes, reading = self._session.shown_recipe.model.classes, self._session.reading

@@ -47,6 +47,8 @@ def _analyze(options: Namespace, progress: Progress) -> int:
     recipe = Recipe.choose(
         options.method, options.classifier, options.model, options.preset, **given_parameters(options)
     )
+    if recipe.model.graph and (unused := set(given_parameters(options)) - {"cutoff"}):
+        tqdm.write(f"brainmri: the network does not use {', '.join(sorted(unused))}; see --method", sys.stderr)
     outcome = analyze_batch(
         options.paths, options.out, recipe, options.export, options.identity, options.jobs, progress
     )

@@ -67,7 +67,8 @@ Splitting by slice, as the papers do, is optimistic: neighbouring slices of one 
 - `gamma-wavelet`: its images are not identified, so its figure cannot be tried.
 - `mayfly-ldep`: the Kaggle set repeats Cheng's slices and was split by slice. Its 24 features, as published, fall far
   short of the paper's figure under either split.
-- `surf-kaze` is the only method tried on its paper's own data, of which this is four fifths.
+- `surf-kaze` is the only method tried on its paper's own data, of which this is four fifths. Its figure
+  reproduces when split by slice, and is far lower by patient.
 """
 
 
