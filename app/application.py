@@ -8,6 +8,7 @@ from pathlib import Path
 from PySide6.QtGui import QColor, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
+from .memory import use_one_heap
 from .window import MainWindow
 
 _PALETTE = {
@@ -41,6 +42,7 @@ def apply_theme(application: QApplication) -> None:
 
 def open_window(paths: Sequence[Path]) -> tuple[QApplication, MainWindow]:
     sys.setswitchinterval(0.0005)  # background work hands the interpreter back to the window sooner
+    use_one_heap()
     application = QApplication(["brainmri"])
     apply_theme(application)
     window = MainWindow()
