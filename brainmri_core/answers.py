@@ -105,7 +105,7 @@ def series_answer(series: Series, slices: Sequence[SliceAnswer], model: Model) -
     # A whole head has neck and air at its ends: only its middle need look like a brain.
     familiar_share = typed[count // 4 : count - count // 4].mean()
     if familiar_share < 0.5 and typed.mean() < 0.4:
-        nothing = untyped(model, series.info.not_typed or NOT_BRAIN)
+        nothing = next(answer for answer in (*slices[count // 2 :], *slices) if answer.label is None)
         return SeriesAnswer(None, nothing.probabilities, nothing.reasons, count // 2, frozenset())
 
     extents = series.slice_extents_mm

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .answers import SliceAnswer, slice_answer
+from .answers import SliceAnswer, slice_answer, untyped
 from .arrays import Mask, resize
 from .classify import network
 from .classify.scorers import feature_row
@@ -23,6 +23,7 @@ from .version import __version__
 
 PRESET_FORMAT, PRESET_VERSION = "brainmri-preset", 1
 _FOOTPRINT_SHAPE = (64, 64)
+_COARSEST_PX = 90  # the coarsest that the network is trained on
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,10 @@ class Recipe:
     def answer(self, slice_: Slice) -> SliceAnswer:
         """The slice's type. A classifier is given features at the settings that it was trained at."""
         model, method = self.model, self.method
+        if max(slice_.pixels.shape) < _COARSEST_PX or min(slice_.pixels.shape) < _COARSEST_PX / 3:
+            return untyped(
+                model, f"The image has too few pixels to be typed: at least {_COARSEST_PX} across are needed."
+            )
         if method.features is None:
             seen = network.look(slice_, model.forward, model.classes.index(model.healthy) if model.healthy else None)
             outline = seen.lesion_map.outline(0.5) if seen.lesion_map else np.zeros(_FOOTPRINT_SHAPE, bool)

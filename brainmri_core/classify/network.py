@@ -69,7 +69,7 @@ def _first_look(slice_: Slice, forward: Forward) -> tuple[Array, Array, tuple[Ar
 
 def brain_probability(slice_: Slice, forward: Forward) -> float:
     """How likely the slice is to be a brain MRI at all."""
-    if min(slice_.pixels.shape) < 32 or slice_.is_blank:
+    if slice_.is_blank:
         return 0.0
     return float(_sigmoid(np.array(_first_look(slice_, forward)[2][2])))
 
