@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from .arrays import Array, Mask
+from .arrays import Array, Mask, percentiles
 from .classify.network import LesionMap
 from .labels import display_name
 from .model import Model
 from .series import Series
 
 NOT_BRAIN = "This does not look like a brain MRI."
-_SURE = 0.9
-_SURE_HEALTHY = 0.93  # a confident "no tumour" on a tumour is the worst error
+_SURE = 0.95  # of a tumour type: on other hospitals' scans the network is surer than it should be
+_SURE_HEALTHY = 0.93
 _FAMILIAR = 0.9
 _LESION_DEPTH_MM = 10.0  # how far a lesion must persist across slices to count in full
 _IN_RUN = 0.25  # the suspicion at which a slice can belong to a lesion
@@ -47,7 +47,7 @@ def _doubts(probabilities: dict[str, float], healthy: str | None) -> list[str]:
         return [] if probabilities[label] >= _SURE_HEALTHY else ["A tumour cannot be ruled out."]
     if probabilities[label] >= _SURE:
         return []
-    if runner_up == healthy or (healthy and probabilities[healthy] > 1 - _SURE):
+    if runner_up == healthy or (healthy and probabilities[healthy] > 1 - _SURE_HEALTHY):
         return ["It is unsure whether there is a tumour."]
     return [f"A tumour is seen, but its type is doubtful: {display_name(label)} or {display_name(runner_up)}."]
 
@@ -95,6 +95,13 @@ def _runs(slices: Sequence[SliceAnswer]) -> list[list[int]]:
     return runs
 
 
+def _grazing(series: Series) -> Array:
+    """Slices that cut little of the head. They hold ear and scalp, whose muscle can look like a mass."""
+    low, high = percentiles(series.value_sample, 1, 99)
+    areas = (series.pixels[:, ::4, ::4] > low + 0.15 * (high - low)).sum(axis=(1, 2))
+    return np.asarray(areas < areas.max() / 3)
+
+
 def series_answer(series: Series, slices: Sequence[SliceAnswer], model: Model) -> SeriesAnswer:
     count = len(slices)
     if count == 1:
@@ -112,7 +119,8 @@ def series_answer(series: Series, slices: Sequence[SliceAnswer], model: Model) -
     depth = min(count, 3 if extents is None else max(2, round(_LESION_DEPTH_MM / float(np.median(extents)))))
     suspicion = np.array([answer.suspicion for answer in slices])
     runs = _runs(slices)
-    evidence = [float(np.convolve(suspicion[run], np.ones(depth)).max() / depth) for run in runs]
+    counted = suspicion * np.where(_grazing(series), 0.5, 1)
+    evidence = [float(np.convolve(counted[run], np.ones(depth)).max() / depth) for run in runs]
     strongest = max(evidence, default=float(suspicion.max()) / depth)
     lesions = [run for run, strength in zip(runs, evidence, strict=True) if strength >= min(0.5, strongest)]
     voters = [index for run in lesions for index in run] or [int(np.argmax(suspicion + typed))]

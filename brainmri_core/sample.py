@@ -38,11 +38,14 @@ def synthetic_head(seed: int = 0, tumour: bool = True) -> tuple[Array, Mask]:
     ventricles = ((side_mm - 5 - (back + 4) ** 2 / 85) / 4.5) ** 2 + (back / 36) ** 4 + ((up - 6) / 14) ** 2 < 1
     image[ventricles] = 0.3
 
-    mass_mm = np.sqrt((left - 35) ** 2 + (back - 24) ** 2 + (up - 14) ** 2) + 1.6 * noise(16, 6) + 0.8 * noise(40, 10)
+    mass_mm = np.sqrt((left - 35) ** 2 + (back - 24) ** 2 + (up - 14) ** 2) + 1.6 * noise(16, 6) + 1.6 * noise(26, 8)
     if tumour:
         swelling = np.clip((24 + 4 * noise(18, 5) - mass_mm) / 4, 0, 1)
-        image += (0.88 - image) * swelling
-        ring = np.interp(mass_mm + 1.5 * noise(60, 12), [8, 11.5, 15.5, 19], [0.6, 1.7, 1.7, 1]) + 0.1 * noise(70, 12)
+        image += (0.82 - image) * swelling
+        wall_mm = mass_mm + 0.6 * np.maximum(back - 24, 0) + 2.2 * noise(60, 12)  # solid towards the back
+        ring = (
+            np.interp(wall_mm, [10, 13], [0.6, 1.55]) - np.interp(mass_mm, [15.5, 20], [0, 0.55]) + 0.1 * noise(70, 12)
+        )
         image = np.where(mass_mm < 17, ring, image)
     head = np.interp(-depth_mm, [0, 1.5, 3.5, 5.5, 7.5, 10, 12, 13], [0.4, 0.15, 0.7, 0.15, 1.7, 2, 0.9, 0])
     image = np.where(depth_mm > 0, image, head * (1 + 0.1 * noise(40, 8))) * (1 + 0.025 * noise(5, 2))

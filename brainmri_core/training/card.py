@@ -38,11 +38,11 @@ def with_interval(figure: Sequence[float] | None, digits: int = 3) -> str:
     return "–" if figure is None else "{:.{d}f} ({:.{d}f} to {:.{d}f})".format(*figure, d=digits)
 
 
-def evaluation_markdown(title: str, summary: dict[str, Any], classes: Sequence[str]) -> str:
+def evaluation_markdown(title: str, summary: dict[str, Any], classes: Sequence[str], all_flagged: bool = False) -> str:
     groups = list(summary.values())
     rows = [["Slices; patients", *(f"{group['slices']}; {group['patients']}" for group in groups)]]
     for name, label in _FIGURES.items():
-        if any(name in group["figures"] for group in groups):
+        if any(name in group["figures"] for group in groups) and not (all_flagged and "unflagged" in name):
             rows.append(
                 [label, *(with_interval(g["figures"].get(name), 0 if name == "milliseconds" else 3) for g in groups)]
             )
@@ -75,6 +75,7 @@ def card_markdown(model: Model) -> str:
     parts += [f"For research; not a medical device. {scope_note(model.classes)} {model.caution}".strip()]
     parts += [table(["", ""], facts), *map(_text, card["warnings"]), card["notes"].strip()]
     parts += [
-        evaluation_markdown(title, summary, model.classes).strip() for title, summary in card["evaluations"].items()
+        evaluation_markdown(title, summary, model.classes, bool(model.caution)).strip()
+        for title, summary in card["evaluations"].items()
     ]
     return "\n\n".join(part for part in parts if part) + "\n"

@@ -81,7 +81,7 @@ def test_sliders_move_the_mask_but_never_the_classifiers_input(tumour_slice):
         {"xi": 1},
         {"xi": 3},
         {"radius": 25},
-        {"threshold": 230},
+        {"threshold": 100},
         {"brain_only": False, "one_region": False, "radius": 1},
     ]
     results = [bm.analyze(alone(tumour_slice), method="retinex-nlbp", **variant) for variant in variants]
@@ -92,7 +92,7 @@ def test_sliders_move_the_mask_but_never_the_classifiers_input(tumour_slice):
 @pytest.mark.parametrize(("radius", "survives"), [(3, True), (12, False)])
 def test_a_radius_removes_the_same_anatomy_at_twice_the_size(tumour_slice, radius, survives):
     images = (tumour_slice, cv2.resize(tumour_slice, (512, 512)))
-    small, large = (bm.analyze(alone(i), method="retinex-nlbp", radius=radius, threshold=170).mask[0] for i in images)
+    small, large = (bm.analyze(alone(i), method="retinex-nlbp", radius=radius, threshold=140).mask[0] for i in images)
     assert small.any() == large.any() == survives
     assert dice(small, large[::2, ::2]) > 0.9
 
