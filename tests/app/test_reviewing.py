@@ -146,6 +146,7 @@ def test_a_reference_scores_live_and_the_best_settings_can_be_found_swept_and_sh
     Image.fromarray(disc((256, 256), TUMOUR, 19)).save(tmp_path / "reference.png")
     user.open(picture)
     user.choose(user.window.result.method, "retinex-nlbp")
+    user.settle()
     user.with_file("load_reference", tmp_path / "reference.png")
     panel = user.window.parameters
 

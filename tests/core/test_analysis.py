@@ -78,8 +78,8 @@ def test_ct_is_refused_by_its_modality(tmp_path, tumour_slice):
 
 def test_sliders_move_the_mask_but_never_the_classifiers_input(tumour_slice):
     variants = [
-        {"xi": 1},
-        {"xi": 3},
+        {"xi": 1, "radius": 0, "closing": 0, "one_region": False},
+        {"xi": 3, "radius": 0, "closing": 0, "one_region": False},
         {"radius": 25},
         {"threshold": 100},
         {"brain_only": False, "one_region": False, "radius": 1},
@@ -92,7 +92,7 @@ def test_sliders_move_the_mask_but_never_the_classifiers_input(tumour_slice):
 @pytest.mark.parametrize(("radius", "survives"), [(3, True), (12, False)])
 def test_a_radius_removes_the_same_anatomy_at_twice_the_size(tumour_slice, radius, survives):
     images = (tumour_slice, cv2.resize(tumour_slice, (512, 512)))
-    small, large = (bm.analyze(alone(i), method="retinex-nlbp", radius=radius, threshold=140).mask[0] for i in images)
+    small, large = (bm.analyze(alone(i), method="retinex-nlbp", radius=radius, threshold=110).mask[0] for i in images)
     assert small.any() == large.any() == survives
     assert dice(small, large[::2, ::2]) > 0.9
 
@@ -166,6 +166,12 @@ def test_a_series_needs_a_lesion_that_persists_across_slices(middle, slice_mm, l
     answer = series_answer(series, slices, bundled_model("network"))
     assert (answer.label, answer.needs_review) == (label, flagged)
     assert sum(answer.probabilities.values()) == pytest.approx(1)
+
+
+def test_xi_changes_the_automatic_mask_of_a_real_slice(shared):
+    (series,) = bm.open_series(shared / "slices/cheng/1.jpg")
+    dim, bright = (bm.analyze(series, method="retinex-nlbp", xi=xi).mask for xi in (1, 3))
+    assert (dim != bright).any()
 
 
 @pytest.mark.parametrize("folder", ["00001/FLAIR", "00001/T1post", "00003", "00006"])

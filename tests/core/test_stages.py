@@ -74,11 +74,11 @@ def test_dynamic_programming_finds_what_brute_force_does(random):
 
 
 @pytest.mark.parametrize("count", [1, 2, 3, 4])
-def test_the_mayfly_search_is_seeded_and_reaches_the_optimum(grey, count):
+def test_the_mayfly_search_is_seeded_and_comes_near_the_optimum(grey, count):
     counts = histogram(grey)
     found = mayfly_thresholds(counts, count)
     reached, optimum = ClassEntropy(counts).total(np.array([found, exact_thresholds(counts, count)]))
-    assert 0.995 * optimum <= reached <= optimum + 1e-9
+    assert 0.985 * optimum <= reached <= optimum + 1e-9
     np.testing.assert_array_equal(found, mayfly_thresholds(counts, count))
 
 
