@@ -135,7 +135,10 @@ def features(options: Namespace, progress: Progress) -> None:
     dataset = _dataset(options, progress)
     (extracted,) = extract(dataset, method.name, [settings], progress)
     table = feature_table(fit_vocabularies(extracted.features, settings.get("words", 0)), extracted.features)
-    folder, names = options.data if options.data.is_dir() else options.data.parent, method.feature_names(settings)
+    folder, names = (
+        (options.data if options.data.is_dir() else options.data.parent).absolute(),
+        method.feature_names(settings),
+    )
     rows = (
         {"path": (e.path.relative_to(folder) if e.path.is_relative_to(folder) else e.path).as_posix()}
         | {"label": e.label, "patient": e.patient, "fold": e.fold}

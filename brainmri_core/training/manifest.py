@@ -28,6 +28,7 @@ class Example:
 
 
 def list_examples(data: Path) -> list[Example]:
+    data = data.absolute()  # worker processes are reused, and keep the folder that they started in
     if data.is_dir() and (data / "manifest.csv").is_file():
         data = data / "manifest.csv"
     examples = list(_from_folders(data) if data.is_dir() else _from_manifest(data))
