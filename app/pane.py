@@ -157,8 +157,11 @@ class Pane(pg.GraphicsView):
         self._text(painter, box, _ALIGN.AlignBottom, scene.caption.replace("   ", "\n"))
         edges = [_ALIGN.AlignHCenter | edge for edge in (_ALIGN.AlignTop, _ALIGN.AlignBottom)]
         edges += [_ALIGN.AlignVCenter | edge for edge in (_ALIGN.AlignLeft, _ALIGN.AlignRight)]
+        painter.setBackground(QColor("black"))  # over bright scalp, a P can be read as an R
+        painter.setBackgroundMode(Qt.BGMode.OpaqueMode)
         for letter, edge in zip(scene.letters, edges, strict=False):
             self._text(painter, box, edge, letter)
+        painter.setBackgroundMode(Qt.BGMode.TransparentMode)
         if scene.spacing_mm and scene.caption:
             px_per_mm = self.pixel_size[0] / scene.spacing_mm[1]
             bar_mm, end = scale_bar_mm(self.width() / px_per_mm), np.array([box.right() - 1.5, box.bottom() - 3.5])
