@@ -26,7 +26,7 @@ class Background(QObject):
         self.typing.failed.connect(session.warned)
         self._wanted: dict[Entry, None] = {}
         self._version = ""
-        self._announce = QTimer(self, singleShot=True, interval=150)
+        self._announce = QTimer(self, singleShot=True)
         self._announce.timeout.connect(self.updated)
         session.cases_changed.connect(self._start_typing)
 

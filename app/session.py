@@ -176,7 +176,7 @@ class Session(QObject):
         new_model, self.recipe = recipe.model is not self.recipe.model, recipe
         if self.reading:
             self.reading.set_recipe(recipe)
-            if self.reading.result is None or self.reading.findings is None:
+            if self.reading.findings is None:
                 self.analysis.cancel()
             self._scrolled = True
             self._settle.start()

@@ -12,7 +12,6 @@ import numpy as np
 from .answers import SeriesAnswer, SliceAnswer, series_answer, untyped
 from .arrays import Array, Mask, resize_mask
 from .errors import Progress, no_progress
-from .model import bundled_model
 from .recipe import Recipe
 from .segment.regions import Point
 from .series import Series
@@ -60,9 +59,7 @@ def run_recipe(
     if series.info.not_typed:
         answers = dict.fromkeys(range(count), untyped(recipe.model, series.info.not_typed))
     elif len(answers) < count:
-        _ = (
-            recipe.model if recipe.model.graph else bundled_model("network")
-        ).forward  # load it once, not once a thread
+        _ = recipe.network_model.forward  # load it once, not once a thread
 
     def work(index: int) -> SliceAnswer:
         slice_ = Slice.of(series, index, (points or {}).get(index))

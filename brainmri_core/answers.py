@@ -12,6 +12,7 @@ from .model import Model
 from .series import Series
 
 NOT_BRAIN = "This does not look like a brain MRI."
+_NOT_OUTLINED = "A tumour type is given, but nothing is outlined."
 _SURE = 0.95  # of a tumour type: on other hospitals' scans the network is surer than it should be
 _SURE_HEALTHY = 0.93
 _FAMILIAR = 0.9
@@ -66,9 +67,9 @@ def slice_answer(
     reasons = _doubts(probabilities, model.healthy)
     if brain_probability < _FAMILIAR:
         reasons.append("The image is unlike those that the model was trained on.")
-    if footprint is not None and footprint.any() == (label == model.healthy) and model.graph:
+    if footprint is not None and footprint.any() == (label == model.healthy):
         outlined = "A region is outlined, although the type is no tumour."
-        reasons.append(outlined if footprint.any() else "A tumour type is given, but nothing is outlined.")
+        reasons.append(outlined if footprint.any() else _NOT_OUTLINED)
     reasons += [model.caution] if model.caution else []
     suspicion = 1 - probabilities[model.healthy] if model.healthy else 1.0
     return SliceAnswer(label, probabilities, tuple(reasons), suspicion, footprint, lesion_map)
@@ -141,7 +142,7 @@ def series_answer(series: Series, slices: Sequence[SliceAnswer], model: Model) -
         key_slice = int(suspicion.argmax())
         reasons = [f"Slice {key_slice + 1} is suspicious, but its neighbours do not confirm it."]
     elif label != model.healthy and model.graph and weights.max() < 1:
-        reasons.append("A tumour type is given, but nothing is outlined.")
+        reasons.append(_NOT_OUTLINED)
     if familiar_share < 0.8:
         reasons.append("Many slices are unlike those that the model was trained on.")
     reasons += [model.caution] if model.caution else []

@@ -140,7 +140,7 @@ class Reading:
         return replace(self.review, masks=masks, points=points)  # type: ignore[arg-type]
 
     def filled_between(self) -> Mapping[int, Mask]:
-        """Masks for the slices between each two that the reviewer has outlined, where those have none of theirs."""
+        """Masks for the slices between each two that the reviewer has outlined, erased ones included."""
         drawn = sorted(index for index, packed in self.review.masks.items() if packed)
         filled: dict[int, Mask] = {}
         for first, last in zip(drawn, drawn[1:], strict=False):

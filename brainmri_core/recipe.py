@@ -61,6 +61,11 @@ class Recipe:
         return replace(self, settings=self.method.settings({**self.settings, **parameters}))
 
     @property
+    def network_model(self) -> Model:
+        """The network that says whether a slice is a brain MRI: the model itself, or else the bundled one."""
+        return self.model if self.model.graph else bundled_model("network")
+
+    @property
     def has_outline(self) -> bool:
         return bool(self.model.graph) or self.method.outline is not None
 
@@ -81,7 +86,7 @@ class Recipe:
             outline = seen.lesion_map.outline(0.5) if seen.lesion_map else np.zeros(_FOOTPRINT_SHAPE, bool)
             calibrated = model.calibrated(seen.class_logits)
             return slice_answer(model, calibrated, seen.brain_probability, _footprint(outline), seen.lesion_map)
-        familiar = network.brain_probability(slice_, bundled_model("network").forward)
+        familiar = network.brain_probability(slice_, self.network_model.forward)
         row = feature_row(model.arrays, method.features(slice_, model.settings))
         # A threshold's region says too little about where a tumour is to link slices by.
         return slice_answer(model, model.probabilities(row[None])[0], familiar, None)

@@ -26,7 +26,6 @@ FORMATS = {
     "sc": "DICOM secondary capture",
     "sr": "DICOM measurement report",
 }
-DICOM_FORMATS = ("seg", "sc", "sr")
 
 
 @dataclass
