@@ -84,12 +84,12 @@ class Background(QObject):
                     continue
                 try:
                     series, review = entry.source.load(give_way), Review()
-                except InputError as error:
+                    with contextlib.suppress(InputError):  # reported when the case is opened
+                        review = session.stored_review(series)
+                    result = run_recipe(series, recipe, review.points, progress=give_way, threads=1)
+                except Exception as error:  # its row is marked, and the other rows are still typed
                     job.post(self._keep, entry, None, describe(error))
                     continue
-                with contextlib.suppress(InputError):  # reported when the case is opened
-                    review = session.stored_review(series)
-                result = run_recipe(series, recipe, review.points, progress=give_way, threads=1)
                 job.post(self._keep, entry, result, review.status)
 
         if waiting:

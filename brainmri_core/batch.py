@@ -11,7 +11,7 @@ from typing import Any
 
 from . import journal
 from .analysis import available_cores, run_recipe
-from .errors import InputError, Progress, describe, no_progress
+from .errors import Progress, UserError, describe, no_progress
 from .export import check_formats, export_findings
 from .export.table import csv_bytes, series_row
 from .files import replace_atomically, write_new
@@ -26,7 +26,7 @@ _WORTH_PROCESSES = 24  # series: with fewer, each one's slices share the cores i
 class BatchOutcome:
     table: Path | None = None
     rows: list[dict[str, Any]] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)  # files that could not be read
+    problems: list[str] = field(default_factory=list)  # files that could not be read or analysed
     refusals: list[str] = field(default_factory=list)  # exports that were not possible
     resumed: int = 0
 
@@ -45,11 +45,14 @@ def _recipe(preset: str) -> Recipe:
 
 
 def _analyse(job: _Job, key: str, source: SeriesSource, path: str, threads: int) -> dict[str, Any]:
+    recipe = _recipe(job.preset)
     try:
         series = source.load()
-    except InputError as error:
+        findings = Findings(series, run_recipe(series, recipe, threads=threads))
+    except UserError as error:
         return {"key": key, "problems": [describe(error)]}
-    findings = Findings(series, run_recipe(series, _recipe(job.preset), threads=threads))
+    except Exception as error:  # such as a series too large for memory: the rest of the cohort still counts
+        return {"key": key, "problems": [f"{path}: {describe(error)}"]}
     exported = export_findings(findings, job.folder, job.formats, path, job.identity)
     return {
         "key": key,

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QInputDialog, QLabel
 from support import CLASSES, disc, write_dicom
 
 import brainmri_core as bm
+from brainmri_core.analysis import run_recipe
 from brainmri_core.scene import EXCESS_COLOUR, MISSED_COLOUR
 from brainmri_core.training.dataset import load_dataset
 
@@ -88,6 +89,21 @@ def test_work_that_cannot_be_saved_stays_in_memory_and_is_saved_later(user, pict
     (home / "reviews").unlink()
     assert user.session.flush()
     assert user.session.store.load(user.reading.series).masks
+
+
+def test_the_worklist_carries_on_past_a_series_that_it_fails_on(user, tmp_path, sample, monkeypatch):
+    def run_out_of_memory(series, *arguments, **options):
+        if series.info.path.name == "2.png":
+            raise MemoryError
+        return run_recipe(series, *arguments, **options)
+
+    monkeypatch.setattr("brainmri_app.background.run_recipe", run_out_of_memory)
+    (tmp_path / "in").mkdir()
+    for number in (1, 2, 3):
+        Image.fromarray(sample.pixels[10 + number]).save(tmp_path / f"in/{number}.png")
+    user.open(tmp_path / "in")
+    user.until(lambda: user.session.cases[2].primary.answer)
+    assert "MemoryError" in user.session.cases[1].primary.problem
 
 
 def test_the_worklist_fills_filters_signs_off_and_exports(user, tmp_path, sample):

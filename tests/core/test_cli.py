@@ -40,6 +40,18 @@ def test_analyze_carries_on_past_a_bad_file_and_says_so(tmp_path, picture, dicom
     assert "slice.png: DICOM SEG is not possible" in said
 
 
+def test_analyze_carries_on_past_a_series_that_it_fails_on(tmp_path, picture, dicom_folder, capsys, monkeypatch):
+    def run_out_of_memory(series, *arguments, run_recipe=batch.run_recipe, **options):
+        if len(series.pixels) == 1:
+            raise MemoryError
+        return run_recipe(series, *arguments, **options)
+
+    monkeypatch.setattr(batch, "run_recipe", run_out_of_memory)
+    assert run("analyze", tmp_path, "--out", tmp_path / "out") == 1
+    assert [row["path"] for row in rows_of(tmp_path / "out/results.csv")] == ["study"]
+    assert "slice.png: unexpected MemoryError" in capsys.readouterr().err
+
+
 def test_a_second_run_reads_no_exports_and_loses_no_table(tmp_path, picture):
     for options in ([], [], ["--method", "retinex-nlbp"]):
         assert run("analyze", tmp_path, "--out", tmp_path / "out", *options) == 0
