@@ -17,6 +17,7 @@ _SURE = 0.95  # of a tumour type: on other hospitals' scans the network is surer
 _SURE_HEALTHY = 0.93
 _FAMILIAR = 0.9
 _LESION_DEPTH_MM = 10.0  # how far a lesion must persist across slices to count in full
+_NECK_BELOW_CROWN_MM = 175.0  # the skull's base is at about 140
 _IN_RUN = 0.25  # the suspicion at which a slice can belong to a lesion
 
 
@@ -96,11 +97,15 @@ def _runs(slices: Sequence[SliceAnswer]) -> list[list[int]]:
     return runs
 
 
-def _grazing(series: Series) -> Array:
-    """Slices that cut little of the head. They hold ear and scalp, whose muscle can look like a mass."""
+def _off_the_brain(series: Series) -> Array:
+    """Slices that only graze the head or lie far down the neck. Their muscle and fat can look like a mass."""
     low, high = percentiles(series.value_sample, 1, 99)
     areas = (series.pixels[:, ::4, ::4] > low + 0.15 * (high - low)).sum(axis=(1, 2))
-    return np.asarray(areas < areas.max() / 3)
+    grazing = np.asarray(areas < areas.max() / 3)
+    if series.origins_mm is None or series.plane != "axial":
+        return grazing
+    heights_mm = series.origins_mm[:, 2]
+    return np.asarray(grazing | (heights_mm < heights_mm[~grazing].max() - _NECK_BELOW_CROWN_MM))
 
 
 def series_answer(series: Series, slices: Sequence[SliceAnswer], model: Model) -> SeriesAnswer:
@@ -120,7 +125,7 @@ def series_answer(series: Series, slices: Sequence[SliceAnswer], model: Model) -
     depth = min(count, 3 if extents is None else max(2, round(_LESION_DEPTH_MM / float(np.median(extents)))))
     suspicion = np.array([answer.suspicion for answer in slices])
     runs = _runs(slices)
-    counted = suspicion * np.where(_grazing(series), 0.5, 1)
+    counted = suspicion * np.where(_off_the_brain(series), 0.5, 1)
     evidence = [float(np.convolve(counted[run], np.ones(depth)).max() / depth) for run in runs]
     strongest = max(evidence, default=float(suspicion.max()) / depth)
     lesions = [run for run, strength in zip(runs, evidence, strict=True) if strength >= min(0.5, strongest)]
