@@ -11,7 +11,7 @@ for method in "$@"; do
   # With all of lgg, the published methods' classifiers would mostly learn its two classes.
   options=(--share lgg=0.3)
   case $method in
-    network) options=(--from-imagenet --steps 7600 --healthy "$COLIN27" --healthy "$MNI152"
+    network) options=(--from-imagenet --steps 20600 --healthy "$COLIN27" --healthy "$MNI152"
                       --checkpoint "${CHECKPOINT:-network.checkpoint}") ;;
     retinex-nlbp) options+=(--classifier svm,knn,forest,gentleboost) ;;
     mayfly-ldep) options+=(--classifier svm,xgboost) ;;

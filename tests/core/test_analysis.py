@@ -168,6 +168,17 @@ def test_a_series_needs_a_lesion_that_persists_across_slices(middle, slice_mm, l
     assert sum(answer.probabilities.values()) == pytest.approx(1)
 
 
+@pytest.mark.parametrize(
+    ("slice_direction", "first", "label"), [(2, 1, "no_tumor"), (2, 20, "glioma"), (1, 1, "glioma")]
+)
+def test_a_mass_far_down_the_neck_is_flagged_but_is_no_brain_tumour(slice_direction, first, label):
+    slices = answers(*[CLEAR] * first, *[GLIOMA] * 3, *[CLEAR] * (47 - first))
+    affine = np.eye(4)
+    affine[:3, :3] = np.roll(np.diag([5, 1, 1]), slice_direction, axis=0)
+    answer = series_answer(bm.Series(np.zeros((50, 2, 2)), affine), slices, bundled_model("network"))
+    assert (answer.label, answer.needs_review) == (label, label == "no_tumor")
+
+
 def test_xi_changes_the_automatic_mask_of_a_real_slice(shared):
     (series,) = bm.open_series(shared / "slices/cheng/1.jpg")
     dim, bright = (bm.analyze(series, method="retinex-nlbp", xi=xi).mask for xi in (1, 3))
@@ -187,7 +198,8 @@ def test_a_skull_stripped_glioblastoma_is_glioma(shared):
 @pytest.mark.parametrize("axes", [(0, 1, 2), (1, 0, 2), (2, 0, 1)])
 def test_a_real_healthy_head_has_no_tumour_in_any_plane(shared, axes):
     (head,) = bm.open_series(shared / "nifti")
-    result = bm.analyze(bm.Series(head.pixels[::-1].transpose(axes)[::3], np.diag([3.0, 1, 1, 1])))
+    from_the_top = head.affine @ np.diag([-1, 1, 1, 1])
+    result = bm.analyze(bm.Series(head.pixels[::-1].transpose(axes)[::3], from_the_top[:, [*axes, 3]] * [3, 1, 1, 1]))
     assert (result.label, result.mask.any()) == ("no_tumor", False)
 
 

@@ -14,9 +14,12 @@ from ...segment.anatomy import brain_mask
 from ...segment.framing import CLOSE_UP_SIDE_PX, INPUT_SIDE_PX, cut_out, head_frame, network_input
 from ...segment.morphology import closing, dilate, fill_holes, large_regions, opening
 from . import augment, contrast, impostors, transplant
-from .sample import Sample
+from .sample import Sample, centre_of
+from .synthesis import synthesise
 
 IGNORED = -1
+CROP_SIDE_PX = 128
+_FAINT = 0.15
 
 
 class Batch(NamedTuple):
@@ -25,6 +28,20 @@ class Batch(NamedTuple):
     outlined: Array  # whether `lesions` is known
     classes: Array  # index, or IGNORED
     brain_mri: Array  # 1, 0 or IGNORED
+
+    def cropped(self, random: Generator) -> "Batch":
+        """A part of each slice, with its lesion in it. A step on these takes half the time, and teaches as much."""
+        side, whole = CROP_SIDE_PX // 2, self.lesions.shape[-1]
+        images, lesions = [], []
+        for image, lesion in zip(self.images, self.lesions, strict=True):
+            centre = centre_of(lesion[0] > 0) if lesion.any() else (whole / 2, whole / 2)
+            corner = np.add(centre, random.uniform(-16, 16, 2)) - side / 2
+            top, left = corner.clip(0, whole - side).astype(int)
+            images.append(image[:, 2 * top : 2 * (top + side), 2 * left : 2 * (left + side)])
+            lesions.append(lesion[:, top : top + side, left : left + side])
+        # A lesion without an outline may have been cut off, and so may the brain.
+        classes = np.where(self.outlined, self.classes, IGNORED)
+        return Batch(np.stack(images), np.stack(lesions), self.outlined, classes, np.full_like(classes, IGNORED))
 
 
 def stored_sample(image: Array, lesion: Mask | None, label: str, sequence: str, aspect: float = 1.0) -> Sample:
@@ -50,7 +67,9 @@ class BatchMaker:
     def __init__(
         self, samples: Sequence[Sample], sources: Sequence[str], healthy_heads: Sequence[Sample], classes: Sequence[str]
     ) -> None:
-        self._samples, self._healthy_heads, self._classes = samples, healthy_heads, list(classes)
+        self._samples, self._classes = samples, list(classes)
+        # False alarms come mostly from the muscle and fat of slices that miss the brain.
+        self._healthy_heads = [*healthy_heads, *[s for s in healthy_heads if not transplant.shows_brain(s)] * 2]
         groups = [(source, sample.label) for source, sample in zip(sources, samples, strict=True)]
         in_group, in_class = Counter(groups), Counter(sample.label for sample in samples)
         # Small sources and rare classes are drawn more often, but not as often as large ones.
@@ -60,7 +79,10 @@ class BatchMaker:
         borrowed = np.array(
             [g[0] in flair_sources and s.sequence != "flair" for g, s in zip(groups, samples, strict=True)]
         )
-        weights[borrowed] *= 0.7
+        faint = [s.lesion.any() and contrast.lesion_contrast(s) < _FAINT for s in samples]
+        weights[borrowed & faint] *= 0.3
+        # Most slices that are clear of a tumour are neck and vertex.
+        weights[[s.label == NO_TUMOUR and transplant.shows_brain(s) for s in samples]] *= 1.8
         self._cumulative = np.cumsum(weights) / weights.sum()
         self._enhancing = [
             not is_borrowed
@@ -70,10 +92,10 @@ class BatchMaker:
             for s, is_borrowed in zip(samples, borrowed, strict=True)
         ]
         enhancing = [s for s, is_enhancing in zip(samples, self._enhancing, strict=True) if is_enhancing]
-        self._donors = [
-            donors for label in ("meningioma", "meningioma", "glioma")
-            if (donors := [s for s in enhancing if s.label == label and s.lesion.mean() > 0.003])
-        ]  # fmt: skip
+        self._donors: dict[tuple[str, str], list[Sample]] = {}
+        for sample in (*enhancing, *(s for s in samples if s.sequence == "flair")):
+            if sample.lesion.mean() > (0.015 if sample.sequence == "flair" else 0.003):
+                self._donors.setdefault((sample.label, sample.sequence), []).append(sample)
         healed = map(transplant.paint_out, enhancing if NO_TUMOUR in classes else [])
         self._painted_out = [sample for sample in healed if sample is not None]
 
@@ -89,7 +111,7 @@ class BatchMaker:
             image, could_have_tumour = impostors.impostor(sample, random)
             image = network_input(augment.reacquire(image, random))
             return image, np.zeros((1, 96, 96), np.float32), not could_have_tumour, IGNORED, 0
-        sample = self._synthesise(sample, enhancing, random)
+        sample = synthesise(sample, enhancing, self._donors, random)
         if not close_up and sample.outlined and sample.brain.mean() > 0.08 and random.random() < 0.13:
             sample = augment.strip_skull(sample, random)
         image = augment.reacquire(sample.image, random)
@@ -101,7 +123,7 @@ class BatchMaker:
     def _draw(self, random: Generator) -> tuple[Sample, bool]:
         """A stored slice, and whether it has a lesion outlined on contrast T1."""
         chance = random.random()
-        extra = self._healthy_heads if chance < 0.08 else self._painted_out if chance < 0.14 else []
+        extra = self._healthy_heads if chance < 0.11 else self._painted_out if chance < 0.17 else []
         if extra:
             sample = extra[int(random.integers(len(extra)))]
             # Templates are flatter than a modern scan of one person.
@@ -109,32 +131,3 @@ class BatchMaker:
             return replace(sample, image=np.minimum(steeper, 6)), False
         index = int(np.searchsorted(self._cumulative, random.random()))
         return self._samples[index], bool(self._enhancing[index])
-
-    def _synthesise(self, sample: Sample, enhancing: bool, random: Generator) -> Sample:
-        enhanced = sample.image
-        imitated = sample.sequence in ("t1", "t1c", "flair") and random.random() < (
-            0.45 if sample.label == "meningioma" else 0.27
-        )
-        if imitated:
-            choices = {
-                "t1c": ["t2", "t2", "t1", "t1", "t1", "t2", "flair"],
-                "t1": ["t2", "t2", "flair"],
-                "flair": ["t2"],
-            }
-            sample = contrast.imitate(sample, str(random.choice(choices[sample.sequence])), random)
-        if sample.label == NO_TUMOUR and self._donors and random.random() < 0.35:
-            donors = self._donors[random.integers(len(self._donors))]
-            pasted = transplant.paste_lesion(sample, donors[random.integers(len(donors))], random)
-            if pasted is None:
-                return sample
-            sample, enhanced = pasted
-            if sample.sequence not in ("t2", "flair"):
-                looks = ["t1c", "t1"] if sample.sequence.startswith("t1") else ["t1c", "t2"]
-                sample = replace(sample, sequence=str(random.choice(looks)))
-            swelling = 0.65 if sample.label == "glioma" else 0.55
-        elif enhancing and sample.lesion.any() and (imitated or random.random() < 0.2):
-            swelling = 0.0 if sample.label == "pituitary" or sample.sequence.startswith("t1") else 0.35
-        else:
-            return sample
-        sample = contrast.relight_lesion(sample, enhanced, random)
-        return contrast.add_oedema(sample, random) if random.random() < swelling else sample

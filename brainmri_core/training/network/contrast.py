@@ -14,10 +14,23 @@ from ...segment.morphology import depth, dilate
 from .sample import Sample, blend, smooth_noise
 
 # The range of a lesion's mean level, by sequence.
-_SOLID_LEVELS = {"t1c": (1.25, 2.4), "t1": (0.6, 0.95), "t2": (1.0, 2.1), "flair": (1.1, 1.6)}
-_GLIOMA_LEVELS = {"t1": (0.55, 0.85), "t2": (1.4, 2.4), "flair": (1.3, 1.9)}
+_SOLID_LEVELS = {"t1c": (1.25, 2.4), "t1": (0.62, 0.98), "t2": (1.0, 2.2), "flair": (1.1, 1.6)}
+_GLIOMA_LEVELS = {"t1": (0.5, 0.8), "t2": (1.5, 2.6), "flair": (1.3, 1.9)}
+_RING_LEVELS = {"t1c": (1.35, 2.4), "t1": (0.75, 1.05), "t2": (1.0, 1.7), "flair": (1.1, 1.8)}
+_NECROSIS_LEVELS = {"t1c": (0.5, 0.95), "t1": (0.4, 0.7), "t2": (1.9, 3.0), "flair": (0.7, 1.9)}
 _OEDEMA_GAINS = {"t1c": (0.7, 0.88), "t1": (0.68, 0.88), "t2": (1.5, 2.2), "flair": (1.4, 1.9)}
 _CYST_LEVELS = {"t1c": (0.3, 0.65), "t1": (0.3, 0.65), "t2": (2.2, 3.3), "flair": (0.5, 1.6)}
+
+
+def likely_sequence(sample: Sample) -> str:
+    """For a healthy slice that came without one: T2 where fluid is bright, and otherwise T1."""
+    inner = sample.image[depth(sample.brain) > 8]
+    return "t2" if inner.size and np.percentile(inner, 96) > 1.55 * np.median(inner) else "t1"
+
+
+def lesion_contrast(sample: Sample) -> float:
+    """How far the lesion's pixels typically are from the level of brain tissue."""
+    return float(np.abs(sample.image[sample.lesion] - 1).mean(dtype=np.float32))
 
 
 def imitate(sample: Sample, sequence: str, random: Generator) -> Sample:
@@ -41,44 +54,83 @@ def imitate(sample: Sample, sequence: str, random: Generator) -> Sample:
     return replace(sample, image=blend(scalp, inside, weight), sequence=sequence)
 
 
+def _mottle(random: Generator, side: int) -> Array:
+    """Of any coarseness, so that no one texture marks a lesion as drawn."""
+    return smooth_noise(random, side, int(np.exp(random.uniform(np.log(14), np.log(120)))))
+
+
+def _solid_mass(sample: Sample, enhanced: Array, texture: Array, random: Generator) -> Array:
+    """A meningioma or an adenoma: even on the whole, and like grey matter unless it enhances."""
+    sequence, lesion, uniform, side = sample.sequence, sample.lesion, random.uniform, len(enhanced)
+    level = uniform(*_SOLID_LEVELS[sequence])
+    if sequence == "t1c":
+        mass = enhanced * (level / (enhanced[lesion].mean() + 1e-3)) * (1 + uniform(0, 0.12) * _mottle(random, side))
+    else:
+        # The outline's own dark edge would otherwise turn into a false capsule.
+        texture = texture * np.minimum(depth(lesion) / 3, 1)
+        strength = uniform(0, 0.07) if sequence == "t1" else uniform(-0.14, 0.1)
+        mass = level * (1 + strength * texture + uniform(0, 0.04 if sequence == "t1" else 0.12) * _mottle(random, side))
+    if random.random() < 0.25:  # vessels, calcium or small cysts
+        flecks = blur(_mottle(random, side) > uniform(1.1, 2.0), 0.6)
+        mass = blend(mass, uniform(*_CYST_LEVELS[sequence]) if random.random() < 0.5 else level * 0.55, flecks)
+    return np.asarray(mass)
+
+
+def _glioma(sample: Sample, enhanced: Array, texture: Array, random: Generator) -> Array:
+    sequence, lesion, uniform, side = sample.sequence, sample.lesion, random.uniform, len(enhanced)
+    if random.random() < 0.45:  # a glioblastoma: a ragged ring around necrosis
+        inside = depth(lesion)
+        ragged = 1 + 0.35 * smooth_noise(random, side, 24) + 0.25 * smooth_noise(random, side, 60)
+        ring = uniform(*_RING_LEVELS[sequence]) * (1 + uniform(0.03, 0.14) * smooth_noise(random, side, 70))
+        debris = uniform(*_NECROSIS_LEVELS[sequence]) * (1 + uniform(0, 0.15) * _mottle(random, side))
+        necrosis = inside > uniform(0.2, 0.6) * inside.max() * ragged
+        return blend(ring, debris, blur(necrosis, uniform(0.6, 1.4)))
+    if random.random() < 0.25:  # a cyst, with what is left of the tumour at its wall
+        solid = enhanced if sequence == "t1c" else np.full_like(enhanced, uniform(*_GLIOMA_LEVELS[sequence]))
+        fluid = lesion & (smooth_noise(random, side, 9) < uniform(0.2, 2))
+        return blend(solid, uniform(*_CYST_LEVELS[sequence]), blur(fluid, 0.8))
+    if sequence == "t1c":
+        return np.asarray(1 + (enhanced - 1) * uniform(0.8, 1.8))
+    strengths = {"t1": uniform(0.08, 0.22), "t2": uniform(-0.22, -0.08), "flair": uniform(-0.1, 0.15)}
+    uneven = 1 + strengths[sequence] * texture + uniform(0, 0.08) * _mottle(random, side)
+    return np.asarray(uniform(*_GLIOMA_LEVELS[sequence]) * uneven)
+
+
+def _grain(sample: Sample, random: Generator) -> Array:
+    """Noise as strong as that of the slice's own brain."""
+    fine = np.abs(sample.image - blur(sample.image, 1))[sample.brain][::7]
+    strength = float(np.median(fine)) * random.uniform(0.6, 1.8) if fine.size else 0.0
+    return strength * smooth_noise(random, len(sample.image), int(random.uniform(90, 192)))
+
+
 def relight_lesion(sample: Sample, enhanced: Array, random: Generator) -> Sample:
     """Redraw the lesion for the sample's sequence, from its look on contrast T1 (`enhanced`)."""
-    sequence, lesion, uniform = sample.sequence, sample.lesion, random.uniform
-    mean, spread = enhanced[lesion].mean() + 1e-3, enhanced[lesion].std() + 1e-3
-    texture = np.clip((enhanced - mean) / spread, -2.5, 2.5)
-    image = sample.image
-    if sample.label != "glioma":
-        level = uniform(*_SOLID_LEVELS[sequence])
-        if sequence == "t1c":
-            redrawn = enhanced * (level / mean) * (1 + uniform(0, 0.14) * smooth_noise(random, len(image), 45))
-        else:
-            # The outline's own dark edge would otherwise turn into a false capsule.
-            texture = texture * np.minimum(depth(lesion) / 3, 1)
-            strength = uniform(0.02, 0.1) if sequence == "t1" else uniform(-0.14, 0.1)
-            mottle = uniform(0.01, 0.06 if sequence == "t1" else 0.14) * smooth_noise(random, len(image), 64)
-            redrawn = level * (1 + strength * texture + mottle)
-            if sequence != "flair" and random.random() < 0.6:
-                cleft = blur(dilate(lesion, 1.5), 0.7) * np.clip(smooth_noise(random, len(image), 14) + 0.7, 0, 1)
-                image = blend(image, 0.5 if sequence == "t1" else uniform(0.5, 2.6), cleft * sample.brain)
-    elif sequence == "t1c" and random.random() < 0.45:  # a glioblastoma: a ragged bright ring around necrosis
-        inside, side = depth(lesion), len(image)
-        wall = (
-            uniform(0.2, 0.6)
-            * inside.max()
-            * (1 + 0.35 * smooth_noise(random, side, 24) + 0.25 * smooth_noise(random, side, 60))
-        )
-        ring = uniform(1.35, 2.4) * (1 + uniform(0.03, 0.14) * smooth_noise(random, side, 70))
-        redrawn = blend(ring, uniform(0.5, 0.95), blur(inside > wall, uniform(0.6, 1.4)))
-    elif random.random() < 0.22:  # a cyst, with what is left of the tumour at its wall
-        solid = enhanced if sequence == "t1c" else np.full_like(image, uniform(*_GLIOMA_LEVELS[sequence]))
-        fluid = lesion & (smooth_noise(random, len(image), 9) < uniform(0.2, 2))
-        redrawn = blend(solid, uniform(*_CYST_LEVELS[sequence]), blur(fluid, 0.8))
-    elif sequence == "t1c":
-        redrawn = 1 + (enhanced - 1) * uniform(0.8, 1.8)
+    sequence, lesion, image, uniform = sample.sequence, sample.lesion, sample.image, random.uniform
+    texture = np.clip((enhanced - enhanced[lesion].mean()) / (enhanced[lesion].std() + 1e-3), -2.5, 2.5)
+    weight = blur(lesion, uniform(0.5, 1.4))
+    if sample.label == "glioma":
+        redrawn = _glioma(sample, enhanced, texture, random)
+        if sequence != "t1c" and random.random() < 0.6:  # it infiltrates, and has no clear edge
+            weight = np.minimum(blur(lesion, uniform(1.5, 3.5)) * (1.3 + 0.25 * _mottle(random, len(image))), 1)
     else:
-        strengths = {"t1": uniform(0.05, 0.2), "t2": uniform(-0.22, -0.06), "flair": uniform(-0.1, 0.15)}
-        redrawn = uniform(*_GLIOMA_LEVELS[sequence]) * (1 + strengths[sequence] * texture)
-    return replace(sample, image=blend(image, np.maximum(redrawn, 0), blur(lesion, uniform(0.5, 1.0))))
+        redrawn = _solid_mass(sample, enhanced, texture, random)
+        if sequence in ("t1", "t2") and random.random() < 0.5:  # a cleft of fluid parts it from the brain
+            cleft = blur(dilate(lesion, 1.5), 0.7) * np.clip(smooth_noise(random, len(image), 14) + 0.5, 0, 1)
+            image = blend(image, uniform(0.4, 0.7) if sequence == "t1" else uniform(0.5, 2.6), cleft * sample.brain)
+    return replace(sample, image=blend(image, np.maximum(redrawn + _grain(sample, random), 0), weight))
+
+
+def graft_swelling(sample: Sample, flair: Array, random: Generator) -> Sample:
+    """A real glioma's look on `flair`, carried over to the sample's sequence: what is bright there is water."""
+    uniform, water = random.uniform, np.abs(flair - 1)  # cysts are dark on FLAIR, and water too
+    if sample.sequence == "flair":
+        redrawn = flair
+    elif sample.sequence == "t2":
+        redrawn = np.minimum(uniform(1, 1.3) + water * uniform(1.1, 2.4), 3.2)
+    else:
+        redrawn = np.maximum(uniform(0.85, 1) - water * uniform(0.25, 0.7), 0.3)
+    weight = np.minimum(blur(sample.lesion, uniform(0.8, 3)) * 1.3, 1)
+    return replace(sample, image=blend(sample.image, np.maximum(redrawn + _grain(sample, random), 0), weight))
 
 
 def add_oedema(sample: Sample, random: Generator) -> Sample:

@@ -77,15 +77,20 @@ def fit(
         done = saved["step"]
         for name, part in parts.items():
             part.load_state_dict(saved[name])
+    long_run = steps > 2000
     # Compiling takes minutes and a C++ compiler, and pays back on a long run.
-    forward = torch.compile(network) if steps - done > 2000 and shutil.which("g++") else network
+    forward = torch.compile(network, dynamic=False) if long_run and shutil.which("g++") else network
     for step in range(done + 1, steps + 1):
         warm_up = min(1, step / min(100, steps / 10))
         cool_down = math.sin(math.pi / 2 * min(1, 0.01 + (1 - step / steps) / 0.6))
         for gain, group in zip(by_gain, optimiser.param_groups, strict=True):
             group["lr"] = gain * learning_rate * warm_up * cool_down**1.5
         optimiser.zero_grad()
-        loss(forward, batches.batch(BATCH_SIZE, np.random.default_rng(step)), device).backward()
+        random = np.random.default_rng(step)
+        batch = batches.batch(BATCH_SIZE, random)
+        # Slices are read whole, so the last steps and every fourth see them whole. Cropping needs outlines.
+        whole = not long_run or step % 4 == 0 or step > 0.88 * steps or batch.outlined.mean() < 0.7
+        loss(forward, batch if whole else batch.cropped(random), device).backward()
         torch.nn.utils.clip_grad_norm_(trained, 3.0)
         optimiser.step()
         if step % _AVERAGE_EVERY_STEPS == 0 or step == steps:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import torch
 
-from ...classify.network import look
+from ...classify.network import Forward, look
 from ...errors import Progress, SettingError
 from ...labels import NO_TUMOUR, healthy_class
 from ...model import Model, bundled_model
@@ -20,12 +20,15 @@ from .architecture import TumourNetwork
 from .batches import IGNORED, Batch, BatchMaker, healthy_head_samples, stored_sample
 from .fit import BATCH_SIZE, fit
 from .graph import from_model, to_graph
+from .outlines import with_model_outline
 from .sample import Sample
 
 if TYPE_CHECKING:
     from ..train import NetworkOptions
 
-_BRAINS_REFUSED_PERCENT = 1.0  # of heavily changed ones
+_ODDEST_BRAINS_PERCENT = 1.0  # of heavily changed ones
+_BRAIN_MARGIN = 2.0  # logits below those: the ends of a real head are odder still
+_HEALTHY_HANDICAP = 1.0  # off its logit: a missed tumour is worse than a false alarm
 
 
 def split(dataset: Dataset) -> tuple[Dataset, Dataset, Dataset]:
@@ -38,13 +41,16 @@ def split(dataset: Dataset) -> tuple[Dataset, Dataset, Dataset]:
     return dataset.where(~report & ~calibration), dataset.where(calibration), dataset.where(report)
 
 
-def _batches(dataset: Dataset, classes: Sequence[str], heads: Sequence[Sample], progress: Progress) -> BatchMaker:
+def _batches(
+    dataset: Dataset, classes: Sequence[str], heads: Sequence[Sample], outliner: Forward | None, progress: Progress
+) -> BatchMaker:
     healthy = healthy_class(classes)
 
     def sample(example: Example) -> Sample:
         slice_, lesion = load_example(example)
         label = NO_TUMOUR if example.label == healthy else example.label
-        return stored_sample(slice_.pixels.astype(np.float32), lesion, label, example.sequence, slice_.aspect)
+        stored = stored_sample(slice_.pixels.astype(np.float32), lesion, label, example.sequence, slice_.aspect)
+        return with_model_outline(stored, outliner) if outliner else stored
 
     samples = list(map_examples(sample, dataset.examples, progress, math.inf))
     names = [NO_TUMOUR if name == healthy else name for name in classes]
@@ -67,13 +73,13 @@ def _calibrated(model: Model, dataset: Dataset, changed: Batch, progress: Progre
 
 
 def _tighten_brain_check(network: TumourNetwork, changed: Batch) -> None:
-    """Move its boundary up to the least brain-like brains.
+    """Move its boundary up to just under the least brain-like brains.
 
     Training leaves it half way to the drawn impostors, and real shoulders and phantoms lie in that gap.
     """
     with torch.no_grad():
         logits = [float(network(torch.from_numpy(image[None]))[2]) for image in changed.images[changed.brain_mri == 1]]
-        network.brain_mri.bias -= max(0.0, float(np.percentile(logits, _BRAINS_REFUSED_PERCENT)))
+        network.brain_mri.bias -= max(0.0, float(np.percentile(logits, _ODDEST_BRAINS_PERCENT)) - _BRAIN_MARGIN)
 
 
 def train_network(
@@ -87,7 +93,8 @@ def train_network(
         for path in options.healthy_volumes
         for s in healthy_head_samples(open_series(path)[0].pixels.astype(np.float32))
     ]
-    batches = _batches(training, classes, heads, progress)
+    outliner = bundled_model("network").forward if options.from_imagenet else None
+    batches = _batches(training, classes, heads, outliner, progress)
     torch.manual_seed(0)
     if options.from_imagenet:
         network = TumourNetwork(len(classes))
@@ -99,9 +106,11 @@ def train_network(
     network = fit(
         network, batches, options.steps, *rates, options.checkpoint, lambda step: progress(step, options.steps)
     )
-    changed = _batches(calibration, classes, [], progress).batch(len(calibration), np.random.default_rng(0))
+    changed = _batches(calibration, classes, [], None, progress).batch(len(calibration), np.random.default_rng(0))
     if options.from_imagenet:
         _tighten_brain_check(network, changed)
+        if healthy := healthy_class(classes):
+            network.classes.bias.data[classes.index(healthy)] -= _HEALTHY_HANDICAP
     model = Model("network", "network", classes, settings, graph=to_graph(network))
     model = _calibrated(model, calibration, changed, progress)
     start = "ImageNet" if options.from_imagenet else "the bundled"

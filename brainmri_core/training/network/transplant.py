@@ -1,36 +1,75 @@
 """Move lesions between slices, so that the scanner no longer gives the label away."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
-from ...arrays import Array, as_bytes, blur, resize
+from ...arrays import Array, Mask, as_bytes, blur, resize
 from ...labels import NO_TUMOUR
 from ...segment.morphology import depth, dilate
 from .sample import Sample, blend, centre_of, pixel_grid
 
 
-def paste_lesion(host: Sample, donor: Sample, random: Generator) -> tuple[Sample, Array] | None:
-    """The host with room made for the donor's lesion, and the donor's pixels moved there.
+def shows_brain(sample: Sample) -> bool:
+    """Whether the brain mask holds brain. In the neck and at the vertex it holds muscle and scalp, which are uneven."""
+    levels = sample.image[sample.brain & ~sample.lesion][::5]
+    even = 0.8 if sample.sequence in ("t1", "t1c", "flair") else 0.6
+    return bool(sample.brain.mean() > 0.15 and levels.size and (np.abs(levels - 1) < 0.35).mean() > even)
 
-    A meningioma goes against the skull and a glioma inside the brain. None if neither fits.
+
+def _site(host: Sample, inside: Array, radius: float, on_dura: bool, random: Generator) -> Array | None:
+    """A (row, column) that is in brain tissue; and in the host's own lesion, if it has one."""
+    near, far = (0.4, 0.85) if on_dura else (0.9, 4.0)
+    # Low in the head, the brain mask takes in sinuses and muscle too.
+    suitable = host.lesion if host.lesion.any() else blur((np.abs(host.image - 1) < 0.45) & host.brain, 4) > 0.6
+    places = np.argwhere(suitable & (inside > near * radius) & (inside < far * radius))
+    return places[random.integers(len(places))].astype(np.float32) if len(places) else None
+
+
+def _pushed_aside(host: Sample, inside: Array, site: Array, radius: float, on_dura: bool, random: Generator) -> Sample:
+    """Mass effect. A mass that grows from the dura pushes the cortex ahead of it; the skull stays."""
+    rows, columns = pixel_grid(len(inside))
+    reach = 1.2 * radius
+    if on_dura:
+        outside = np.argwhere(inside == 0)
+        site = outside[np.square(outside - site).sum(axis=1).argmin()].astype(np.float32)
+        reach *= 1.35
+    down, across = rows - site[0], columns - site[1]
+    push = random.uniform(0.3, 0.8) * np.exp(-(down**2 + across**2) / (2 * reach**2))
+    push = (push * np.minimum(inside / 10, 1)).astype(np.float32)
+    return host.remapped(columns - push * across, rows - push * down)
+
+
+class Pasted(NamedTuple):
+    sample: Sample  # the host, with room made for the lesion and with its outline, but not yet its pixels
+    donor_image: Array  # moved to the lesion's place
+    swelling: Mask  # the host's own lesion, pushed aside
+
+
+def paste_lesion(host: Sample, donor: Sample, random: Generator) -> Pasted | None:
+    """None if the donor's lesion does not fit.
+
+    Where the host has a glioma, the new lesion goes into it: what is left of the glioma then looks like oedema.
     """
-    side = len(host.image)
-    donor_radius = float(np.sqrt(donor.lesion.sum() / np.pi))
-    radius = float(np.clip(donor_radius * side / len(donor.image) * random.uniform(0.8, 1.7), 5, 32))
-    inside = depth(host.brain)
-    radius = min(radius, float(inside.max()) / 1.5)
-    # Some meningiomas grow from the falx or in a ventricle, and seem to lie inside the brain.
-    near, far = (0.45, 0.85) if donor.label == "meningioma" and random.random() < 0.75 else (0.9, 3.0)
-    places = np.argwhere((inside > near * radius) & (inside < far * radius))
-    if inside.max() < 12 or not len(places):
+    if not shows_brain(host) or host.brain.all():
         return None
-    row, column = places[random.integers(len(places))].astype(np.float32)
-    rows, columns = pixel_grid(side)
-    down, across = rows - row, columns - column
+    side, inside = len(host.image), depth(host.brain)
+    donor_radius = float(np.sqrt(donor.lesion.sum() / np.pi))
+    if host.lesion.any():
+        radius = float(np.sqrt(host.lesion.sum() / np.pi)) * random.uniform(0.7, 1.15)
+    else:
+        radius = donor_radius * side / len(donor.image) * random.uniform(0.8, 2.0)
+    radius = min(float(np.clip(radius, 6, 38)), float(inside.max()) / 1.7)
+    # Some meningiomas grow from the falx or in a ventricle, and seem to lie inside the brain.
+    on_dura = donor.label == "meningioma" and random.random() < 0.7
+    if (site := _site(host, inside, radius, on_dura, random)) is None:
+        return None
 
+    rows, columns = pixel_grid(side)
+    down, across = rows - site[0], columns - site[1]
     angle, scale = random.uniform(0, 2 * np.pi), donor_radius / radius
     cosine, sine = float(scale * np.cos(angle)), float(scale * np.sin(angle))
     donor_row, donor_column = centre_of(donor.lesion)
@@ -38,12 +77,9 @@ def paste_lesion(host: Sample, donor: Sample, random: Generator) -> tuple[Sample
     lesion = moved.lesion & dilate(host.brain, 1)
     if lesion.sum() < 30:
         return None
-
-    # Mass effect: tissue is pushed outward, while the skull stays.
-    push = random.uniform(0.3, 0.8) * np.exp(-(down**2 + across**2) / (2 * (1.2 * radius) ** 2))
-    push = (push * np.minimum(inside / 8, 1)).astype(np.float32)
-    pushed = host.remapped(columns - push * across, rows - push * down)
-    return replace(pushed, lesion=lesion, brain=host.brain | lesion, label=donor.label), moved.image
+    pushed = _pushed_aside(host, inside, site, radius, on_dura, random)
+    sample = replace(pushed, lesion=lesion, brain=host.brain | lesion, label=donor.label)
+    return Pasted(sample, moved.image, pushed.lesion)
 
 
 def paint_out(sample: Sample) -> Sample | None:
