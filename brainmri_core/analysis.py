@@ -96,6 +96,8 @@ def _consistent_outline(
 
     @lru_cache(maxsize=2 * reach + 1)
     def levels(index: int) -> Array | int:
+        if slices[index].label is None and {index - 1, index, index + 1} <= lesion_slices:
+            return (levels(index - 1) + levels(index + 1)) // 2
         lesion_map = slices[index].lesion_map
         return 0 if lesion_map is None else lesion_map.probability_levels().astype(np.uint16)
 

@@ -88,10 +88,12 @@ def _runs(slices: Sequence[SliceAnswer]) -> list[list[int]]:
     for index, answer in enumerate(slices):
         if answer.suspicion < _IN_RUN:
             continue
-        previous = slices[index - 1].footprint
+        # One slice that was not typed says nothing against the lesion to both sides of it.
+        before = index - 2 if index > 1 and slices[index - 1].label is None else index - 1
+        previous = slices[before].footprint
         overlaps = answer.footprint is None or previous is None or (answer.footprint & previous).any()
-        if runs and runs[-1][-1] == index - 1 and overlaps:
-            runs[-1].append(index)
+        if runs and runs[-1][-1] == before and overlaps:
+            runs[-1] += range(before + 1, index + 1)
         else:
             runs.append([index])
     return runs

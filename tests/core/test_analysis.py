@@ -179,6 +179,14 @@ def test_a_mass_far_down_the_neck_is_flagged_but_is_no_brain_tumour(slice_direct
     assert (answer.label, answer.needs_review) == (label, label == "no_tumor")
 
 
+def test_one_spoilt_slice_leaves_no_gap_in_a_lesion(sample):
+    pixels = sample.pixels.copy()
+    pixels[10] = 0
+    result = bm.analyze(replace(sample, pixels=pixels))
+    assert result.slices[10].label is None
+    assert dice(result.mask[10], synthetic_head()[1][10]) > 0.8
+
+
 def test_xi_changes_the_automatic_mask_of_a_real_slice(shared):
     (series,) = bm.open_series(shared / "slices/cheng/1.jpg")
     dim, bright = (bm.analyze(series, method="retinex-nlbp", xi=xi).mask for xi in (1, 3))

@@ -19,7 +19,7 @@ from .synthesis import synthesise
 
 IGNORED = -1
 CROP_SIDE_PX = 128
-_FAINT = 0.15
+_FAINT = 0.15  # a lesion contrast that can hardly be seen
 
 
 class Batch(NamedTuple):
@@ -30,7 +30,7 @@ class Batch(NamedTuple):
     brain_mri: Array  # 1, 0 or IGNORED
 
     def cropped(self, random: Generator) -> "Batch":
-        """A part of each slice, with its lesion in it. A step on these takes half the time, and teaches as much."""
+        """A part of each slice, with its lesion in it. A step on these takes about half the time."""
         side, whole = CROP_SIDE_PX // 2, self.lesions.shape[-1]
         images, lesions = [], []
         for image, lesion in zip(self.images, self.lesions, strict=True):
