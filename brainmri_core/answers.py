@@ -135,7 +135,7 @@ def series_answer(series: Series, slices: Sequence[SliceAnswer], model: Model) -
 
     # Larger cuts through a lesion show its type better than its tips.
     footprints = [slices[index].footprint for index in voters]
-    weights = np.array([1.0 if footprint is None else footprint.sum() + 0.1 for footprint in footprints])
+    weights = typed[voters] * [1.0 if footprint is None else footprint.sum() + 0.1 for footprint in footprints]
     types = [name for name in model.classes if name != model.healthy]
     votes = weights @ np.array([[slices[index].probabilities[name] for name in types] for index in voters]) + 1e-12
     tumour = min(strongest, 1.0) if model.healthy else 1.0

@@ -187,6 +187,15 @@ def test_one_spoilt_slice_leaves_no_gap_in_a_lesion(sample):
     assert dice(result.mask[10], synthetic_head()[1][10]) > 0.8
 
 
+def test_an_untyped_slice_inside_a_lesion_has_no_vote():
+    model = bundled_model("retinex-nlbp")
+    glioma = slice_answer(model, np.array([1.0, 0, 0, 0]), 1.0, None)
+    spoilt = slice_answer(model, np.array([0, 1.0, 0, 0]), 0.0, None)
+    answer = series_answer(bm.Series(np.zeros((7, 2, 2))), [*[glioma] * 3, spoilt, *[glioma] * 3], model)
+    assert answer.probabilities["glioma"] == pytest.approx(1)
+    assert 3 in answer.lesion_slices
+
+
 def test_xi_changes_the_automatic_mask_of_a_real_slice(shared):
     (series,) = bm.open_series(shared / "slices/cheng/1.jpg")
     dim, bright = (bm.analyze(series, method="retinex-nlbp", xi=xi).mask for xi in (1, 3))
