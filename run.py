@@ -10,12 +10,12 @@ import hashlib
 import os
 import subprocess
 import sys
-import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+VERSION = (ROOT / ".python-version").read_text().strip()
 # It is there while pip works. Found later, it means that pip was stopped, perhaps half-way through a package.
 UNFINISHED = ENVIRONMENT / "unfinished"
 # For each task: the extras that it needs, and the arguments to Python.
@@ -26,23 +26,36 @@ TASKS = {
 }
 
 
-def is_sound() -> bool:
-    """Whether .venv can be installed into."""
+def is_right_python(command: list[str], importing: str = "venv") -> bool:
+    check = f"import sys, {importing}; sys.exit(not sys.version.startswith('{VERSION}.'))"
     try:
-        pip = subprocess.run([PYTHON, "-m", "pip", "--version"], capture_output=True)
+        return subprocess.run([*command, "-c", check], capture_output=True, cwd=ROOT).returncode == 0
     except OSError:
         return False
-    return pip.returncode == 0 and (ENVIRONMENT / "pyvenv.cfg").exists() and not UNFINISHED.exists()
+
+
+def right_python() -> list[str]:
+    """This Python if it is of the version that the libraries have builds for; or else another that is."""
+    for command in ([sys.executable], [f"python{VERSION}"], ["py", f"-{VERSION}"]):
+        if is_right_python(command):
+            return command
+    sys.exit(f"brainmri needs Python {VERSION}. Install it, beside any other version, and run this again.")
+
+
+def is_sound() -> bool:
+    """Whether .venv can be installed into."""
+    has_settings = (ENVIRONMENT / "pyvenv.cfg").exists()
+    return has_settings and not UNFINISHED.exists() and is_right_python([str(PYTHON)], importing="pip")
 
 
 def set_up(extras: str) -> None:
-    digest = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + f"{ROOT}{extras}".encode()).hexdigest()
+    digest = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + f"{ROOT}{VERSION}{extras}".encode()).hexdigest()
     stamp = ENVIRONMENT / f"installed-{digest[:16]}"
     if stamp.exists() and PYTHON.exists() and not UNFINISHED.exists():
         return
     print("Setting up .venv. The first time, this takes a few minutes.", flush=True)
     if not is_sound():
-        venv.create(ENVIRONMENT, clear=True, with_pip=True, symlinks=os.name != "nt")
+        subprocess.run([*right_python(), "-m", "venv", "--clear", ENVIRONMENT], check=True, cwd=ROOT)
     UNFINISHED.touch()
     status = subprocess.run([PYTHON, "-m", "pip", "install", "--quiet", "--editable", f"{ROOT}{extras}"]).returncode
     if status >= 0:  # pip ended by itself, and so undid what it could not finish
@@ -60,6 +73,4 @@ def main(arguments: list[str]) -> int:
 
 
 if __name__ == "__main__":
-    if not (3, 11) <= sys.version_info < (3, 14):
-        sys.exit(f"brainmri needs Python 3.11, 3.12 or 3.13, and this is {sys.version.split()[0]}.")
     sys.exit(main(sys.argv[1:]))

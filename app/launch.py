@@ -43,7 +43,7 @@ def why_no_window() -> str:
     return ""
 
 
-def start_viewer(paths: Sequence[Path]) -> tuple["QApplication", "MainWindow"]:
+def start_viewer(paths: Sequence[Path]) -> tuple[QApplication, MainWindow]:
     """Open the window, in a process that is set up for a quick start and little memory."""
     os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")  # else a mostly empty mask takes memory for all its voxels
     gc.disable()  # what is made here lasts until the end, and would be searched again and again for nothing

@@ -2,7 +2,6 @@
 
 import html
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
@@ -29,8 +28,6 @@ from PySide6.QtWidgets import (
 from .icons import icon
 from .state.jobs import Lane
 
-_Layout = TypeVar("_Layout", bound=QBoxLayout)
-_Widget = TypeVar("_Widget", bound=QWidget)
 STRETCH = None
 ROW_HEIGHT_PX = 22
 
@@ -106,7 +103,7 @@ class _WheelPasser(QObject):
         return is_wheel
 
 
-def passing_the_wheel(widget: _Widget) -> _Widget:
+def passing_the_wheel[Widget: QWidget](widget: Widget) -> Widget:
     """The wheel scrolls the panel that this control is in, and never changes what passes under the mouse."""
     widget.installEventFilter(_WheelPasser(widget))
     return widget
@@ -169,7 +166,7 @@ class Table(QTableWidget):
             self.selectRow(line)
 
 
-def _filled(layout: _Layout, items: tuple[QWidget | QLayout | None, ...], margin: int) -> _Layout:
+def _filled[Layout: QBoxLayout](layout: Layout, items: tuple[QWidget | QLayout | None, ...], margin: int) -> Layout:
     layout.setContentsMargins(margin, margin, margin, margin)
     layout.setSpacing(6)
     for item in items:
@@ -215,7 +212,7 @@ class LaneProgress(QWidget):
         self.show()
 
 
-def keeping_its_place(widget: _Widget) -> _Widget:
+def keeping_its_place[Widget: QWidget](widget: Widget) -> Widget:
     """Hiding this widget leaves a gap, so that those around it do not move."""
     policy = widget.sizePolicy()
     policy.setRetainSizeWhenHidden(True)

@@ -14,7 +14,7 @@ def no_progress(done: int, total: int) -> None:
 
 
 @contextmanager
-def waiting_for(lock: "threading.Lock", progress: Progress) -> Iterator[None]:
+def waiting_for(lock: threading.Lock, progress: Progress) -> Iterator[None]:
     """Hold the lock. While another thread has it, `progress` can still stop this one."""
     while not lock.acquire(timeout=0.03):
         progress(0, 0)

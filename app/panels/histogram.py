@@ -84,7 +84,7 @@ class HistogramView(QWidget):
             down = plot.bottom() - plot.height() * _shares(entropy[defined] - entropy[defined].min())
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(QPen(QColor(STAGE_COLOUR), 1))
-            painter.drawPolyline(list(map(QPointF, map(self._across, defined.tolist()), down.tolist())))
+            painter.drawPolyline(list(map(QPointF, map(self._across, defined.tolist()), down.tolist(), strict=True)))
             painter.setFont(small_font(self))
             painter.drawText(plot.adjusted(0, 1, -3, 0), _ALIGN.AlignTop | _ALIGN.AlignRight, "Entropy")
         painter.setPen(QPen(QColor(THRESHOLD_COLOUR), 2))

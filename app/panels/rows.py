@@ -54,7 +54,7 @@ class Row:
 
 
 class _Rows(QAbstractListModel):
-    def __init__(self, view: "RowList") -> None:
+    def __init__(self, view: RowList) -> None:
         super().__init__(view)
         self._view = view
 
@@ -77,7 +77,7 @@ class _Rows(QAbstractListModel):
 
 
 class _RowPainter(QStyledItemDelegate):
-    def __init__(self, view: "RowList", background: Background) -> None:
+    def __init__(self, view: RowList, background: Background) -> None:
         super().__init__(view)
         self._view, self._background = view, background
 

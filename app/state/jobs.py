@@ -4,14 +4,13 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
 
 from brainmri_core.errors import Cancelled, UserError, describe
 from brainmri_core.log import log_failure
 
-_Value = TypeVar("_Value")
 _PROGRESS_INTERVAL_S = 0.05
 _WAIT_STEP_S = 0.03
 
@@ -27,7 +26,7 @@ def failure_text(error: Exception) -> str:
 class Job:
     """What a piece of work uses, on the lane's thread, to talk to the window."""
 
-    def __init__(self, lane: "Lane") -> None:
+    def __init__(self, lane: Lane) -> None:
         self.cancelled = False
         self._lane = lane
         self._reported_at = 0.0
@@ -41,7 +40,7 @@ class Job:
         self.check()
         self._lane.posted.emit(self, partial(call, *arguments))
 
-    def give_way(self, *lanes: "Lane") -> None:
+    def give_way(self, *lanes: Lane) -> None:
         """Wait while any of these has work, which the user is waiting for."""
         self.check()
         while any(lane.busy for lane in lanes):
@@ -76,12 +75,12 @@ class Lane(QObject):
     def busy(self) -> bool:
         return bool(self._jobs)
 
-    def run(self, work: Callable[[Job], _Value], done: Callable[[_Value], object]) -> None:
+    def run[Value](self, work: Callable[[Job], Value], done: Callable[[Value], object]) -> None:
         """Do `work` in place of what the lane was doing. `done` gets its outcome, on the window's thread."""
         self._cancel_jobs()
         self.queue(work, done)
 
-    def queue(self, work: Callable[[Job], _Value], done: Callable[[_Value], object]) -> None:
+    def queue[Value](self, work: Callable[[Job], Value], done: Callable[[Value], object]) -> None:
         """As `run`, but after the jobs that the lane already has."""
         if self._closed:
             return

@@ -31,7 +31,7 @@ class Pointer(NamedTuple):
     y: float
     modified: bool = False  # whether Ctrl or Alt is held
 
-    def is_away_from(self, other: "Pointer") -> bool:
+    def is_away_from(self, other: Pointer) -> bool:
         return math.hypot(self.x - other.x, self.y - other.y) >= _CLICK_PX
 
 

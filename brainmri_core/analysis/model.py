@@ -64,7 +64,7 @@ class Model:
         return Network(self.graph, self.click_graph)
 
     @property
-    def brain_checker(self) -> "Model":
+    def brain_checker(self) -> Model:
         """The model whose network says whether an image is a brain MRI: this one, or else the bundled one."""
         return self if self.graph and self.tuning.checks_brain else bundled_model(DEFAULT_METHOD)
 

@@ -36,7 +36,7 @@ class Recipe:
         model: Model | str | os.PathLike[str] | None = None,
         preset: str | os.PathLike[str] | None = None,
         **parameters: Any,
-    ) -> "Recipe":
+    ) -> Recipe:
         """Parameters override the preset's, which override those that the model was trained at."""
         stored = None if preset is None else load_preset(preset)
         if model is not None:
@@ -54,7 +54,7 @@ class Recipe:
     def method(self) -> Method:
         return method_named(self.model.method)
 
-    def changed(self, **parameters: Any) -> "Recipe":
+    def changed(self, **parameters: Any) -> Recipe:
         return replace(self, settings=self.method.settings({**self.settings, **parameters}))
 
     @property
@@ -71,7 +71,7 @@ class Recipe:
         """Those that shape its stages, and so `tuned_outline`."""
         return {name: self.settings[name] for name in self.method.chain_parameters}
 
-    def gives_same_result(self, other: "Recipe") -> bool:
+    def gives_same_result(self, other: Recipe) -> bool:
         return (self.model.version, self.outline_settings) == (other.model.version, other.outline_settings)
 
     @property

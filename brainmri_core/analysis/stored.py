@@ -82,7 +82,7 @@ class ResultStore:
         try:
             with np.load(io.BytesIO(self._path(series, recipe).read_bytes())) as stored:
                 arrays = dict(stored)
-        except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error):
+        except OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error:
             return None
         header, shape = json.loads(str(arrays["header"])), series.pixels.shape
         if header["settings"] != recipe.outline_settings:

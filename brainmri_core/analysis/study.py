@@ -72,7 +72,7 @@ def analyze_study(study: Study, method: str | None = None, **options: Any) -> St
     """Analyse every series of a study, and give one answer. The options are those of `analyze`."""
     recipe = Recipe.choose(method, **options)
     results = tuple(run_recipe(series, recipe) for series in study.series)
-    return replace(study_answer(list(map(summary_of, study.series, results))), results=results)
+    return replace(study_answer(list(map(summary_of, study.series, results, strict=True))), results=results)
 
 
 def _could_show(witness: SeriesSummary, finder: SeriesSummary) -> bool:

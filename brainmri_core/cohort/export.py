@@ -154,7 +154,7 @@ class CohortExport:
             identity=self._identity,
         )
 
-    def _products(self, cases: Sequence[Case], progress: Progress) -> Generator[Product, None, None]:
+    def _products(self, cases: Sequence[Case], progress: Progress) -> Generator[Product]:
         tasks = [self._task(case) for case in cases]
         if self._jobs and self._jobs > 1 and len(cases) > _WORTH_PROCESSES and not self._opened:
             home_folder = self._home.folder if self._home else None

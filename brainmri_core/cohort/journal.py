@@ -46,7 +46,7 @@ def read(folder: Path) -> dict[str, Record]:
             stored = json.loads(line)
             if stored.pop("version") == VERSION:
                 records[stored["scans"]] = Record(**stored | {"rows": [Rows(**own) for own in stored["rows"]]})
-        except (AttributeError, KeyError, TypeError, ValueError):  # cut off by an interruption, or of version 1
+        except AttributeError, KeyError, TypeError, ValueError:  # cut off by an interruption, or of version 1
             continue
     return records
 

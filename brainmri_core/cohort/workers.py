@@ -8,21 +8,18 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ProcessPoolExecutor
 from itertools import islice
-from typing import TypeVar
 
 import cv2
 
-_Item = TypeVar("_Item")
-_Value = TypeVar("_Value")
 _AHEAD = 4  # items for each process: enough to keep it busy, and few enough for their values to fit in memory
 
 
-def in_processes(work: Callable[[_Item], _Value], items: Iterable[_Item], count: int) -> Generator[_Value, None, None]:
+def in_processes[Item, Value](work: Callable[[Item], Value], items: Iterable[Item], count: int) -> Generator[Value]:
     """The values come in the order of the items."""
     items = iter(items)
     pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), initializer=_start_worker)
     try:
-        pending: deque[Future[_Value]] = deque(pool.submit(work, item) for item in islice(items, _AHEAD * count))
+        pending: deque[Future[Value]] = deque(pool.submit(work, item) for item in islice(items, _AHEAD * count))
         while pending:
             value = pending.popleft().result()
             pending.extend(pool.submit(work, item) for item in islice(items, 1))

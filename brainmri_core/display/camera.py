@@ -26,7 +26,7 @@ class Placement:
     def point_at(self, x: float, y: float) -> Point:
         return (y - self.corner[1]) / self.pixel[1] - 0.5, (x - self.corner[0]) / self.pixel[0] - 0.5
 
-    def scaled(self, factor: float) -> "Placement":
+    def scaled(self, factor: float) -> Placement:
         """The same view, with more or fewer pixels."""
         return Placement(
             size=(max(1, round(self.size[0] * factor)), max(1, round(self.size[1] * factor))),

@@ -92,7 +92,7 @@ class Scene:
         rows, columns = self.shape
         return self.linked_field or FieldOfView(centre=((rows - 1) / 2, (columns - 1) / 2), rows=rows, columns=columns)
 
-    def looks_like(self, other: "Scene") -> bool:
+    def looks_like(self, other: Scene) -> bool:
         """Whether the two are drawn alike, so that a pane need not be drawn again."""
         if self._without_arrays() != other._without_arrays():
             return False
@@ -108,7 +108,7 @@ class Scene:
         marks = [mark._replace(owner=None) for mark in self.marks]
         return texts, self.shape, self.spacing_mm, self.linked_field, layers, marks, self.heat is None
 
-    def with_layers(self, *layers: Layer) -> "Scene":
+    def with_layers(self, *layers: Layer) -> Scene:
         return replace(self, layers=(*self.layers, *layers))
 
 

@@ -27,7 +27,7 @@ def psnr_db(clean: Array, changed: Array) -> float:
 def equalise(levels: Array, within: Mask) -> Array:
     """Histogram equalisation by the pixels `within`, so that the air does not use up the grey levels."""
     cumulative = np.bincount(levels[within], minlength=256).cumsum()
-    return cv2.LUT(levels, np.rint(255 * cumulative / max(cumulative[-1], 1)).astype(np.uint8))
+    return cv2.LUT(levels, np.rint(255 * cumulative / max(int(cumulative[-1]), 1)).astype(np.uint8))
 
 
 def kernel_sobel_low_pass(levels: Array, edge_weight: float) -> Array:
@@ -35,7 +35,7 @@ def kernel_sobel_low_pass(levels: Array, edge_weight: float) -> Array:
     values = levels.astype(np.float32)
     sharpened = cv2.filter2D(values, -1, np.array([[0, -1, 0], [-1, 5, -1], [0, -1, 0]], np.float32))
     edges = cv2.magnitude(cv2.Sobel(values, -1, 1, 0), cv2.Sobel(values, -1, 0, 1)) / 8
-    return np.rint(cv2.blur(sharpened + edge_weight * edges, (3, 3))).clip(0, 255).astype(np.uint8)
+    return np.asarray(np.rint(cv2.blur(sharpened + edge_weight * edges, (3, 3))).clip(0, 255), np.uint8)
 
 
 def gabor(levels: Array, wavelength_px: float) -> Array:

@@ -117,7 +117,7 @@ class Paths:
     patients: Mapping[Path, set[str]] = field(default_factory=dict)  # the names of those whose folder it is
 
     @classmethod
-    def under(cls, folders: Iterable[Path], infos: Iterable[SeriesInfo] = ()) -> "Paths":
+    def under(cls, folders: Iterable[Path], infos: Iterable[SeriesInfo] = ()) -> Paths:
         """Relative to what `folders` share. A folder is a patient's if it is their study's, or is named after them."""
         by_drive: dict[str, list[Path]] = {}
         for folder in folders:
@@ -132,7 +132,7 @@ class Paths:
                         patients.setdefault(path, set()).add(name)
         return cls(roots, {path: names for path, names in patients.items() if len(names) <= _MOST_NAMES_A_FOLDER})
 
-    def around(self, paths: Iterable[Path]) -> "Paths":
+    def around(self, paths: Iterable[Path]) -> Paths:
         """With only what these paths need, which is less to send to another process."""
         needed = (folder for path in paths for folder in (path, *path.parents))
         return Paths(self.roots, {folder: self.patients[folder] for folder in needed if folder in self.patients})

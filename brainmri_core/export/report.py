@@ -59,7 +59,7 @@ def report_pdf(
         return pages.finished(foot=patient or case_code(study.info))
 
 
-def _add_key_images(pages: "_Pages", study: StudyFindings, look: Look | None) -> None:
+def _add_key_images(pages: _Pages, study: StudyFindings, look: Look | None) -> None:
     """The largest lesion in three planes, and then the others on their key slices. A reference is not drawn."""
     measured = study.measured
     findings = replace(

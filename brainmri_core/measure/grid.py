@@ -35,7 +35,7 @@ class Grid:
         if self.series.affine is None:
             return np.diag(self.spacing_mm or (self.series.aspect, 1.0))
         steps = self.series.affine[:3, 1:3]
-        return np.linalg.cholesky(steps.T @ steps)
+        return np.asarray(np.linalg.cholesky(steps.T @ steps))
 
     @property
     def pixel_area(self) -> float:
@@ -53,7 +53,7 @@ class Grid:
     @cached_property
     def intervals_mm(self) -> Array | None:
         """From each slice to the next. None for a single slice, and without geometry."""
-        if self.series.origins_mm is None or len(self.series.pixels) < 2:
+        if self.series.origins_mm is None or self.series.slice_normal is None or len(self.series.pixels) < 2:
             return None
         return np.asarray(np.abs(np.diff(self.series.origins_mm @ self.series.slice_normal)))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from functools import cached_property, wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate
 
 import numpy as np
 
@@ -15,9 +15,6 @@ from ..segment.regions import Point
 WORKING_SIDE_PX = 512  # larger slices are shrunk to this
 REFERENCE_SIDE_PX = 256  # what the papers' sizes in pixels refer to
 
-_Arguments = ParamSpec("_Arguments")
-_Value = TypeVar("_Value")
-
 
 class Slice:
     def __init__(self, pixels: Array, aspect: float = 1.0, point: Point | None = None, sequence: str = "") -> None:
@@ -27,7 +24,7 @@ class Slice:
         self.stages: dict[Callable[..., Any], dict[Hashable, Any]] = {}
 
     @classmethod
-    def of(cls, series: Series, index: int, point: Point | None = None) -> "Slice":
+    def of(cls, series: Series, index: int, point: Point | None = None) -> Slice:
         return cls(series.pixels[index], series.aspect, point, series.info.sequence)
 
     @cached_property
@@ -95,15 +92,15 @@ class Slice:
         return resize_mask(working, self.pixels.shape)
 
 
-def stage(
-    compute: Callable[Concatenate[Slice, _Arguments], _Value],
-) -> Callable[Concatenate[Slice, _Arguments], _Value]:
+def stage[**Arguments, Value](
+    compute: Callable[Concatenate[Slice, Arguments], Value],
+) -> Callable[Concatenate[Slice, Arguments], Value]:
     """Remember a stage's result on its slice, for the trained settings and for the latest others."""
 
     @wraps(compute)
-    def cached(slice_: Slice, /, *arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> _Value:
+    def cached(slice_: Slice, /, *arguments: Arguments.args, **keywords: Arguments.kwargs) -> Value:
         known, key = slice_.stages.setdefault(compute, {}), (arguments, tuple(keywords.items()))
-        value: _Value = known.pop(key) if key in known else compute(slice_, *arguments, **keywords)
+        value: Value = known.pop(key) if key in known else compute(slice_, *arguments, **keywords)
         known[key] = value
         if len(known) > 2:
             del known[next(iter(known))]

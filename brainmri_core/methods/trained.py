@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from ..arrays import Array
 from ..classify.network import Network
@@ -13,8 +13,6 @@ from ..errors import Progress, no_progress
 from ..segment.regions import Point
 from .answers import SeriesAnswer
 
-_Item = TypeVar("_Item")
-_Value = TypeVar("_Value")
 _MOST_THREADS = 8
 
 
@@ -36,7 +34,7 @@ class Trained(Protocol):
     @property
     def network(self) -> Network: ...
     @property
-    def brain_checker(self) -> "Trained": ...
+    def brain_checker(self) -> Trained: ...
     def calibrated(self, scores: Array, sequence: str = "") -> dict[str, float]: ...
     def scores(self, table: Array) -> Array: ...
 
@@ -52,9 +50,9 @@ class Work:
     on_early: Callable[[SeriesAnswer], None] | None = None  # gets a first answer, where there is a quick one
     threads: int | None = None
 
-    def each(
-        self, compute: Callable[[_Item], _Value], items: Iterable[_Item], percent: Sequence[float] = (0, 100)
-    ) -> Iterator[_Value]:
+    def each[Item, Value](
+        self, compute: Callable[[Item], Value], items: Iterable[Item], percent: Sequence[float] = (0, 100)
+    ) -> Iterator[Value]:
         """In order, on several threads. Progress is reported as going from one percentage to the other."""
         listed, (first, last) = list(items), percent
         pool = ThreadPoolExecutor(self.threads or min(available_cores(), _MOST_THREADS))

@@ -11,7 +11,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
-from typing import Any, TypeVar
+from typing import Any
 
 from pydicom import Dataset
 from pynetdicom import AE, _config, build_context, build_role, evt
@@ -32,7 +32,6 @@ MOST_CONTEXTS = 128  # DICOM's limit on the pairs of SOP class and transfer synt
 LARGEST_PACKET = 1 << 18
 _VERIFICATION = "1.2.840.10008.1.1"
 _CHECK_EVERY_S = 0.05
-_Value = TypeVar("_Value")
 
 
 class Connection:
@@ -48,9 +47,9 @@ class Connection:
         self._answer: A_ASSOCIATE_AC | A_ASSOCIATE_RJ | None = None
         self._has_served = False
 
-    def wait_for(self, call: Callable[[], _Value]) -> _Value:
+    def wait_for[Value](self, call: Callable[[], Value]) -> Value:
         """Make a blocking call. The time-out counts silence, so a slow transfer that keeps moving is never cut off."""
-        outcome: Future[_Value] = Future()
+        outcome: Future[Value] = Future()
 
         def work() -> None:
             try:

@@ -25,7 +25,7 @@ def read_json(file: StoredFile) -> dict[str, Any]:
     """Empty where there is no such file."""
     try:
         content = json.loads(_text(file), strict=False) if file.exists() else {}
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise InputError(file.location, "it is not valid JSON in UTF-8") from None
     if not isinstance(content, dict):
         raise InputError(file.location, "it does not hold a JSON object")

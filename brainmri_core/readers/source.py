@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
@@ -45,10 +44,7 @@ class SeriesSource:
         return replace(series, info=info, warnings=self.warnings + series.warnings)
 
 
-_Item = TypeVar("_Item")
-
-
-def grouped(items: Iterable[_Item], key: Callable[[_Item], Hashable]) -> list[list[_Item]]:
+def grouped[Item](items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
     """The items that share a key, in the order in which each key first comes."""
     groups = defaultdict(list)
     for item in items:

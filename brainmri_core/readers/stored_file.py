@@ -59,13 +59,13 @@ class StoredFile:
     def exists(self) -> bool:
         return self.member in archive(self.path).NameToInfo if self.member else self.path.is_file()
 
-    def beside(self, name: str) -> "StoredFile":
+    def beside(self, name: str) -> StoredFile:
         if not self.member:
             return StoredFile(self.path.parent / name)
         folder, slash, _ = self.member.rpartition("/")
         return StoredFile(self.path, folder + slash + name)
 
-    def above(self, name: str) -> "StoredFile":
+    def above(self, name: str) -> StoredFile:
         """A file beside this one's folder."""
         folder = StoredFile(self.path, self.member.rpartition("/")[0]) if self.member else StoredFile(self.path.parent)
         return folder.beside(name)

@@ -22,7 +22,7 @@ class StudySource:
     loaded: Study | None = None
 
     @classmethod
-    def of(cls, study: Study) -> "StudySource":
+    def of(cls, study: Study) -> StudySource:
         sources = (SeriesSource(own.info, len(own.pixels), (), partial(_as_it_is, own)) for own in study.series)
         return cls(study.info, tuple(sources), loaded=study)
 

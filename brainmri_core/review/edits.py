@@ -57,7 +57,7 @@ class Edits:
     def erased_by(self, *kinds: AuthorKind) -> Voxels:
         return Voxels.union(patch.voxels for patch in self.erasures if patch.author.kind in kinds)
 
-    def with_segment(self, segment: Segment) -> "Edits":
+    def with_segment(self, segment: Segment) -> Edits:
         """A name that is taken keeps its role."""
         if any(known.name == segment.name for known in self.segments):
             return self
@@ -66,14 +66,14 @@ class Edits:
         named = standard_segment(segment.name) if segment.name in STANDARD_NAMES else replace(segment, author="")
         return replace(self, segments=(*self.segments, named))
 
-    def without_segment(self, name: str) -> "Edits":
+    def without_segment(self, name: str) -> Edits:
         return replace(
             self,
             segments=tuple(segment for segment in self.segments if segment.name != name),
             additions=tuple(patch for patch in self.additions if patch.segment != name),
         )
 
-    def renamed_segment(self, old: str, new: str) -> "Edits":
+    def renamed_segment(self, old: str, new: str) -> Edits:
         if old == new:
             return self
         if old in STANDARD_NAMES:
@@ -87,7 +87,7 @@ class Edits:
             erasures=tuple(replace(own, segment=new) if own.segment == old else own for own in self.erasures),
         )
 
-    def painted(self, voxels: Voxels, segment: Segment | str, author: Author) -> "Edits":
+    def painted(self, voxels: Voxels, segment: Segment | str, author: Author) -> Edits:
         """Tumour and oedema take the voxels from each other. Other segments, such as anatomy, lie over them."""
         if not voxels:
             return self
@@ -104,7 +104,7 @@ class Edits:
             covered=edits.covered | voxels,
         )
 
-    def erased(self, voxels: Voxels, segment: str | None, author: Author) -> "Edits":
+    def erased(self, voxels: Voxels, segment: str | None, author: Author) -> Edits:
         segments = [segment] if segment else None
         patch = Patch(segment=segment or EVERY_SEGMENT, author=author, voxels=voxels)
         return replace(
@@ -113,7 +113,7 @@ class Edits:
             erasures=_joined(_without(self.erasures, voxels, segments), patch),
         )
 
-    def restored(self, voxels: Voxels) -> "Edits":
+    def restored(self, voxels: Voxels) -> Edits:
         """These voxels follow the model again."""
         return replace(
             self,
@@ -122,7 +122,7 @@ class Edits:
             covered=self.covered - voxels,
         )
 
-    def with_outline(self, outline: Outline, author: Author, where: Voxels) -> "Edits":
+    def with_outline(self, outline: Outline, author: Author, where: Voxels) -> Edits:
         """Inside `where`, this outline and nothing else. Its segments keep their names, roles and overlaps."""
         additions = _without(self.additions, where)
         in_use = {patch.segment for patch in additions}

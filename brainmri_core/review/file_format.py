@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import fields
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -24,7 +24,6 @@ FORMAT, FORMAT_VERSION = "brainmri-review", 2
 
 Json = Mapping[str, Any]
 _Shape = tuple[int, ...]
-_Value = TypeVar("_Value")
 
 
 def review_json(review: Review, fingerprint: str) -> dict[str, Any]:
@@ -73,7 +72,7 @@ def review_from_json(stored: Json) -> Review:
     )
 
 
-def _optional(read: Callable[..., _Value], stored: Any, *arguments: Any) -> _Value | None:
+def _optional[Value](read: Callable[..., Value], stored: Any, *arguments: Any) -> Value | None:
     return None if stored is None else read(stored, *arguments)
 
 

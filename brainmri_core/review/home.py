@@ -95,7 +95,7 @@ class Home:
         try:
             path = self._note_path(entry)
             note = json.loads(path.read_bytes()) if path else None
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return None
         return note if isinstance(note, dict) and note.get("version") == _NOTE_VERSION else None
 

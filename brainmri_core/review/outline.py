@@ -35,14 +35,14 @@ class Outline:
     authors: tuple[Author, ...] = ()
 
     @classmethod
-    def from_labels(cls, volume: LabelVolume) -> "Outline":
+    def from_labels(cls, volume: LabelVolume) -> Outline:
         labelled = Voxels.of(volume.labels != 0)
         in_box = LabelVolume(volume.labels[labelled.box], volume.segments, volume.overlaps)
         voxels = {name: Voxels.of(in_box.mask(name), labelled.corner) for name in volume.names}
         return cls(volume.segments, voxels)
 
     @classmethod
-    def from_model(cls, masks: Mapping[str, Mask]) -> "Outline":
+    def from_model(cls, masks: Mapping[str, Mask]) -> Outline:
         segments = tuple(standard_segment(name, "model") for name in masks)
         return cls(segments, {name: Voxels.of(mask) for name, mask in masks.items()}, (MODEL,))
 
@@ -62,7 +62,7 @@ class Outline:
     def by_reviewer(self) -> bool:
         return any(author != MODEL for author in self.authors)
 
-    def differences(self, other: "Outline") -> Voxels:
+    def differences(self, other: Outline) -> Voxels:
         """The voxels that are in some segment of one outline, and not in the same segment of the other."""
         pairs = ((self.of(name), other.of(name)) for name in {*self.voxels, *other.voxels})
         return Voxels.union((own - theirs) | (theirs - own) for own, theirs in pairs if own is not theirs)

@@ -49,7 +49,7 @@ class RecentWork:
                 )
                 for case in stored["cases"]
             ]
-        except (OSError, InputError, KeyError, TypeError, ValueError):
+        except OSError, InputError, KeyError, TypeError, ValueError:
             return []
 
     def add(self, case: Case) -> None:

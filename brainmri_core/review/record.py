@@ -62,7 +62,7 @@ class Review:
         marks = self.edits or self.annotations or self.points or self.calipers
         return bool(marks or self.note or self.spacing_mm or self.sequence is not None or self.sign_off)
 
-    def same_signed_part(self, other: "Review") -> bool:
+    def same_signed_part(self, other: Review) -> bool:
         """A reference and a follow-up can be added to a signed case. Nothing else can change."""
         with_additions = replace(self, reference=other.reference, follow_up=other.follow_up, tracked=other.tracked)
         return with_additions == other and self.calipers == other.calipers
@@ -71,29 +71,29 @@ class Review:
     def calipers(self) -> dict[str, Calipers]:
         return {lesion.id: lesion.calipers for lesion in self.tracked if lesion.calipers}
 
-    def painted(self, voxels: Voxels, segment: Segment | str, author: Author = DRAWN) -> "Review":
+    def painted(self, voxels: Voxels, segment: Segment | str, author: Author = DRAWN) -> Review:
         return replace(self, edits=self.edits.painted(voxels, segment, author))
 
-    def erased(self, voxels: Voxels, segment: str | None = None, author: Author = DRAWN) -> "Review":
+    def erased(self, voxels: Voxels, segment: str | None = None, author: Author = DRAWN) -> Review:
         """From one segment, or from all."""
         return replace(self, edits=self.edits.erased(voxels, segment, author))
 
-    def restored(self, voxels: Voxels | None = None) -> "Review":
+    def restored(self, voxels: Voxels | None = None) -> Review:
         """These voxels, or all, follow the model again."""
         return replace(self, edits=Edits() if voxels is None else self.edits.restored(voxels))
 
-    def with_segment(self, segment: Segment) -> "Review":
+    def with_segment(self, segment: Segment) -> Review:
         return replace(self, edits=self.edits.with_segment(segment))
 
-    def renamed_segment(self, old: str, new: str) -> "Review":
+    def renamed_segment(self, old: str, new: str) -> Review:
         return replace(self, edits=self.edits.renamed_segment(old, new))
 
-    def without_segment(self, name: str) -> "Review":
+    def without_segment(self, name: str) -> Review:
         """One of the model's is only emptied."""
         edits = self.edits.erased(self._every_voxel, name, DRAWN) if name in STANDARD_NAMES else self.edits
         return replace(self, edits=edits.without_segment(name))
 
-    def with_outline(self, outline: Outline, author: Author, only: Voxels | None = None) -> "Review":
+    def with_outline(self, outline: Outline, author: Author, only: Voxels | None = None) -> Review:
         """This outline in place of the present one: everywhere, or `only` in these voxels."""
         return replace(
             self, edits=self.edits.with_outline(outline, author, self._every_voxel if only is None else only)
@@ -105,22 +105,22 @@ class Review:
             raise ValueError("this needs a review that was given its series' shape")
         return Voxels.filling(self.shape)
 
-    def with_calipers(self, lesion: Lesion, calipers: Calipers | None) -> "Review":
+    def with_calipers(self, lesion: Lesion, calipers: Calipers | None) -> Review:
         """None returns the lesion to its automatic diameters."""
         others = (tracked for tracked in self.tracked if tracked.id != lesion.id)
         return replace(self, tracked=(*others, replace(as_tracked(lesion), calipers=calipers)))
 
-    def with_annotation(self, annotation: Annotation) -> "Review":
+    def with_annotation(self, annotation: Annotation) -> Review:
         return replace(self, annotations=(*self.annotations, annotation))
 
-    def signed(self, sign_off: SignOff) -> "Review":
+    def signed(self, sign_off: SignOff) -> Review:
         """Its lesions keep their identities, should it be withdrawn."""
         if self.sign_off and self.sign_off.id == sign_off.id:  # two of a study's series are copies of one scan
             return self
         tracked = tracking(sign_off.lesions, self.tracked) if sign_off.lesions else self.tracked
         return replace(self, sign_offs=(*self.sign_offs, sign_off), tracked=tracked)
 
-    def withdrawn(self, signature: Signature) -> "Review":
+    def withdrawn(self, signature: Signature) -> Review:
         if self.sign_off is None:
             return self
         return replace(self, sign_offs=(*self.sign_offs[:-1], replace(self.sign_off, withdrawn=signature)))

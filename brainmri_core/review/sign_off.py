@@ -16,7 +16,7 @@ class Signature:
     time: datetime  # with its offset from UTC
 
     @classmethod
-    def now(cls, name: str) -> "Signature":
+    def now(cls, name: str) -> Signature:
         return cls(name=name.strip(), time=datetime.now().astimezone().replace(microsecond=0))
 
 

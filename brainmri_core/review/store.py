@@ -26,7 +26,7 @@ _CHANGED_ELSEWHERE = "This case was changed in another window, and is now shown 
 class StoredReview:
     """One series' review, and the file that keeps it. All who hold that series in one window share this object."""
 
-    def __init__(self, store: "ReviewStore", fingerprint: str, shape: tuple[int, ...]) -> None:
+    def __init__(self, store: ReviewStore, fingerprint: str, shape: tuple[int, ...]) -> None:
         self.fingerprint = fingerprint
         self.path = store.folder / f"{fingerprint}.json"
         self.review = Review(shape=shape)
@@ -68,7 +68,7 @@ class StoredReview:
             self.review = review_from_json(stored)
         except NewerFormat:
             self.problem = _NEWER
-        except (InputError, AttributeError, LookupError, TypeError, ValueError, zlib.error):
+        except InputError, AttributeError, LookupError, TypeError, ValueError, zlib.error:
             self.problem = _DAMAGED
         return True
 
@@ -100,7 +100,7 @@ class StoredReview:
     def _content(self) -> bytes | None:
         try:
             return self.path.read_bytes()
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return None
 
     def _aside(self, why: str) -> Path:
@@ -176,7 +176,7 @@ class ReviewStore:
     def _other_version(self, series: Series) -> str:
         try:
             fingerprint = self._signpost(series).read_text()
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return ""
         review = self.by_fingerprint(fingerprint).review
         if not review.has_work:

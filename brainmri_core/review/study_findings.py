@@ -23,7 +23,7 @@ class StudyFindings:
     left_out: tuple[str, ...] = field(default=(), kw_only=True)  # series that could not be read or analysed
 
     @classmethod
-    def of(cls, findings: Findings) -> "StudyFindings":
+    def of(cls, findings: Findings) -> StudyFindings:
         """One series as a study of its own."""
         return cls(findings.series.info.study, (findings,))
 

@@ -27,7 +27,7 @@ class Reorientation:
         return np.flip(volume.transpose(self.axes), self.flipped)
 
     def undo(self, volume: Array) -> Array:
-        return np.flip(volume, self.flipped).transpose(np.argsort(self.axes))
+        return np.flip(volume, self.flipped).transpose(np.argsort(self.axes).tolist())
 
     def to_old_indices(self, new_shape: tuple[int, ...]) -> Array:
         """The 4x4 matrix from new indices to old ones."""

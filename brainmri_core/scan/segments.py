@@ -44,7 +44,7 @@ class LabelVolume:
             raise ValueError(f"each segment needs a name of its own, not {self.names}")
 
     @classmethod
-    def from_masks(cls, masks: Mapping[Segment, Mask], shape: tuple[int, ...]) -> "LabelVolume":
+    def from_masks(cls, masks: Mapping[Segment, Mask], shape: tuple[int, ...]) -> LabelVolume:
         """Every segment keeps all its voxels, whether or not the masks overlap."""
         labels = np.zeros(shape, np.uint16)
         members = [frozenset[str](), *(frozenset([segment.name]) for segment in masks)]

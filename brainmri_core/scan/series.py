@@ -84,7 +84,7 @@ class Series:
         """One of SEQUENCES, or empty where the file does not tell."""
         return self.info.sequence
 
-    def with_sequence(self, sequence: str) -> "Series":
+    def with_sequence(self, sequence: str) -> Series:
         """A copy with the user's correction and the same fingerprint. Naming a sequence lets the series be typed."""
         if sequence and sequence not in SEQUENCES:
             raise SettingError(f"there is no sequence {sequence!r}; there are {', '.join(SEQUENCES)}")
@@ -93,7 +93,7 @@ class Series:
         vars(corrected).update(vars(self) | {"info": info})  # no cached property depends on the sequence
         return corrected
 
-    def with_fingerprint_of(self, misread: Array) -> "Series":
+    def with_fingerprint_of(self, misread: Array) -> Series:
         """A copy that keeps the fingerprint, and so the reviews, from when its file was misread as these values.
 
         They are in the file's order. Values of another shape, or blank ones that many files share, are ignored.
@@ -144,7 +144,7 @@ class Series:
     @cached_property
     def slice_extents_mm(self) -> Array | None:
         """The depth that each slice stands for: half way to each neighbour. None for a single slice."""
-        if self.origins_mm is None or len(self.pixels) < 2:
+        if self.origins_mm is None or self.slice_normal is None or len(self.pixels) < 2:
             return None
         return np.asarray(np.abs(np.gradient(self.origins_mm @ self.slice_normal)))
 
@@ -164,7 +164,7 @@ class Series:
 
     def nearest_slice(self, point_mm: Array) -> int | None:
         """The slice through this point; None where the series does not reach it."""
-        if self.origins_mm is None:
+        if self.origins_mm is None or self.slice_normal is None:
             return None
         distances = np.abs((self.origins_mm - point_mm) @ self.slice_normal)
         index = int(distances.argmin())

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from ..errors import InputError
 from .segments import LabelVolume
@@ -34,10 +34,7 @@ class _HasStudyInfo(Protocol):
     def info(self) -> StudyInfo: ...
 
 
-_Visit = TypeVar("_Visit", bound=_HasStudyInfo)
-
-
-def priors_of(current: _HasStudyInfo, studies: Iterable[_Visit]) -> list[_Visit]:
+def priors_of[Visit: _HasStudyInfo](current: _HasStudyInfo, studies: Iterable[Visit]) -> list[Visit]:
     """The same patient's earlier studies, oldest first. They may be loaded or only found."""
     earlier = [
         study for study in studies if study.info.same_patient(current.info) and study.info.is_before(current.info)

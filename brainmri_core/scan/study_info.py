@@ -34,10 +34,10 @@ class StudyInfo:
     def identity(self) -> str:
         return "  ".join(part for part in dict.fromkeys((self.patient_name, self.patient_id, self.date)) if part)
 
-    def same_patient(self, other: "StudyInfo") -> bool:
+    def same_patient(self, other: StudyInfo) -> bool:
         return bool(self.patient_key) and self.patient_key == other.patient_key
 
-    def is_before(self, other: "StudyInfo") -> bool:
+    def is_before(self, other: StudyInfo) -> bool:
         """By date where both have one, else by session. False where the order cannot be told."""
         if self.date and other.date and (self.date, self.time) != (other.date, other.time):
             return (self.date, self.time) < (other.date, other.time)

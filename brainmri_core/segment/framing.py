@@ -22,7 +22,7 @@ class SquareFrame:
     columns: int
 
     @classmethod
-    def around(cls, row: float, column: float, width_px: float, aspect: float) -> "SquareFrame":
+    def around(cls, row: float, column: float, width_px: float, aspect: float) -> SquareFrame:
         rows, columns = max(1, round(width_px / aspect)), max(1, round(width_px))
         return cls(round(row - rows / 2), round(column - columns / 2), rows, columns)
 

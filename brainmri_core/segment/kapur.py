@@ -23,7 +23,8 @@ class ClassEntropy:
         """For levels start to stop − 1. An empty class is impossible: minus infinity."""
         total = self._counts[stops] - self._counts[starts]
         safe = np.maximum(total, 1)
-        return np.where(total > 0, np.log(safe) - (self._weighted[stops] - self._weighted[starts]) / safe, -np.inf)
+        entropy = np.log(safe) - (self._weighted[stops] - self._weighted[starts]) / safe
+        return np.asarray(np.where(total > 0, entropy, -np.inf))
 
     def total(self, thresholds: Array) -> Array:
         """Kapur's sum for each row of ascending thresholds."""

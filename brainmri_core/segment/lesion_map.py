@@ -35,7 +35,7 @@ class LesionMap:
     positions: tuple[Array, ...] = field(repr=False)  # of the grid along each axis, in the series' indices
 
     @classmethod
-    def of(cls, probabilities: Array, positions: Sequence[Array]) -> "LesionMap":
+    def of(cls, probabilities: Array, positions: Sequence[Array]) -> LesionMap:
         return cls(levels=np.rint(probabilities * 255).astype(np.uint8), positions=tuple(positions))
 
     def box(self, shape: tuple[int, ...]) -> Box:

@@ -19,7 +19,7 @@ def mayfly_thresholds(counts: Array, count: int, iterations: int = 40, seed: int
         return np.full(count, 255)
 
     def levels(positions: Array) -> Array:
-        return np.sort(np.rint(used[0] + (positions / _REACH + 1) / 2 * (used[-1] - used[0])).astype(int))
+        return np.asarray(np.sort(np.rint(used[0] + (positions / _REACH + 1) / 2 * (used[-1] - used[0]))), int)
 
     def fitness(positions: Array) -> Array:
         return entropy.total(levels(positions))

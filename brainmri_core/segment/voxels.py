@@ -31,7 +31,7 @@ class Voxels:
     _bits: Array = field(default_factory=lambda: np.zeros((0, 0, 0), np.uint8), repr=False)
 
     @classmethod
-    def of(cls, mask: Mask, corner: Iterable[int] = (0, 0, 0)) -> "Voxels":
+    def of(cls, mask: Mask, corner: Iterable[int] = (0, 0, 0)) -> Voxels:
         """The true voxels of a (slice, row, column) mask, whose first voxel lies at `corner`."""
         first_slice, top, left = map(int, corner)
         byte, bit = divmod(left, 8)
@@ -40,28 +40,28 @@ class Voxels:
         return cls._trimmed((first_slice, top, byte), np.packbits(mask, axis=2))
 
     @classmethod
-    def in_plane(cls, axis: int, index: int, mask: Mask) -> "Voxels":
+    def in_plane(cls, axis: int, index: int, mask: Mask) -> Voxels:
         """The true pixels of the plane at `index` along `axis`. The mask has the other two axes, in order."""
         corner = [index if other == axis else 0 for other in range(3)]
         return cls.of(np.expand_dims(mask, axis), corner)
 
     @classmethod
-    def filling(cls, shape: tuple[int, ...]) -> "Voxels":
+    def filling(cls, shape: tuple[int, ...]) -> Voxels:
         """Every voxel of a volume."""
         row = np.packbits(np.ones(shape[2], bool))
         return cls((0, 0, 0), np.broadcast_to(row, (shape[0], shape[1], len(row))))
 
     @classmethod
-    def union(cls, sets: Iterable["Voxels"]) -> "Voxels":
+    def union(cls, sets: Iterable[Voxels]) -> Voxels:
         return reduce(cls.__or__, sets, cls())
 
     @classmethod
-    def _trimmed(cls, start: Iterable[int], bits: Array) -> "Voxels":
+    def _trimmed(cls, start: Iterable[int], bits: Array) -> Voxels:
         if not bits.size or not len(slices := np.flatnonzero(bits.max(axis=(1, 2)))):
             return cls()
         shadow = bits[slices[0] : slices[-1] + 1].max(axis=0)
         used = (slices, np.flatnonzero(shadow.any(axis=1)), np.flatnonzero(shadow.any(axis=0)))
-        low, high = [indices[0] for indices in used], [indices[-1] + 1 for indices in used]
+        low, high = [int(indices[0]) for indices in used], [int(indices[-1]) + 1 for indices in used]
         first_slice, top, byte = np.add(list(start), low).tolist()
         return cls((first_slice, top, byte), bits[_box(low, high)].copy())
 
@@ -77,24 +77,24 @@ class Voxels:
             bits[_box(low - start, high - start)] = self._bits[_box(low - self._start, high - self._start)]
         return bits
 
-    def _is_near(self, other: "Voxels") -> bool:
+    def _is_near(self, other: Voxels) -> bool:
         """Whether the two boxes meet."""
         edges = zip(self._start, self._stop, other._start, other._stop, strict=True)
         return all(max(start, other_start) < min(stop, other_stop) for start, stop, other_start, other_stop in edges)
 
     # An operation that changes nothing returns the set itself, with all that it has cached.
-    def __and__(self, other: "Voxels") -> "Voxels":
+    def __and__(self, other: Voxels) -> Voxels:
         if not self._is_near(other):
             return Voxels()
         start, stop = np.maximum(self._start, other._start), np.minimum(self._stop, other._stop)
         return Voxels._trimmed(start, self._bits_between(start, stop) & other._bits_between(start, stop))
 
-    def __sub__(self, other: "Voxels") -> "Voxels":
+    def __sub__(self, other: Voxels) -> Voxels:
         if not (shared := self & other):
             return self
         return Voxels._trimmed(self._start, self._bits ^ shared._bits_between(self._start, self._stop))
 
-    def __or__(self, other: "Voxels") -> "Voxels":
+    def __or__(self, other: Voxels) -> Voxels:
         if not self:
             return other
         if not other - self:
@@ -137,7 +137,7 @@ class Voxels:
         if not self:
             return _box((0, 0, 0), (0, 0, 0))
         shadow = np.bitwise_or.reduce(np.bitwise_or.reduce(self._bits, axis=0), axis=0)
-        columns = 8 * self._start[2] + np.flatnonzero(np.unpackbits(shadow))
+        columns = (8 * self._start[2] + np.flatnonzero(np.unpackbits(shadow))).tolist()
         return _box((*self._start[:2], columns[0]), (*self._stop[:2], columns[-1] + 1))
 
     @property
@@ -158,7 +158,7 @@ class Voxels:
         unpacked = np.unpackbits(self._bits_between(start, stop), axis=2)
         return np.ascontiguousarray(unpacked[:, :, bit : bit + columns.stop - columns.start]).view(bool)
 
-    def on_slices(self, first: int, stop: int) -> "Voxels":
+    def on_slices(self, first: int, stop: int) -> Voxels:
         start = (first, *self._start[1:])
         return Voxels._trimmed(start, self._bits_between(start, (stop, *self._stop[1:])))
 
@@ -180,7 +180,7 @@ class Voxels:
         return {"start": list(self._start), "shape": list(self._bits.shape), "bits": packed}
 
     @classmethod
-    def decoded(cls, encoded: Mapping[str, Any], shape: tuple[int, ...]) -> "Voxels":
+    def decoded(cls, encoded: Mapping[str, Any], shape: tuple[int, ...]) -> Voxels:
         """Raises ValueError unless it is whole, and lies in a volume of this shape."""
         try:
             content = zlib.decompress(base64.b64decode(encoded["bits"]))

@@ -126,7 +126,7 @@ def xgboost_trees(features: Array, classes: Array) -> Fitted:
 
 def _output_layer(weights: Array, bias: Array) -> dict[str, Array]:
     if weights.shape[1] == 1:  # with two classes, scikit-learn scores only the second
-        weights, bias = np.hstack([np.zeros_like(weights), weights]), np.append(0, bias)
+        weights, bias = np.hstack([np.zeros_like(weights), weights]), np.hstack([np.zeros_like(bias), bias])
     return {"weights": weights.astype(np.float32), "bias": bias.astype(np.float32)}
 
 
@@ -136,7 +136,7 @@ def _fit_quietly(estimator: Any, features: Array, classes: Array) -> Any:
 
 
 def max_entropy(features: Array, classes: Array) -> Fitted:
-    fitted = _fit_quietly(LogisticRegression(C=min(1, 10 / features.shape[1]), max_iter=200), features, classes)
+    fitted = _fit_quietly(LogisticRegression(alpha=max(1, features.shape[1] / 10), max_iter=200), features, classes)
     return "layers", _output_layer(fitted.coef_.T, fitted.intercept_)
 
 

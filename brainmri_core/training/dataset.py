@@ -6,7 +6,6 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -24,7 +23,6 @@ from .manifest import Example, list_examples
 
 FOLDS = 5
 _DUPLICATE, _LOOK_ALIKE = 0.998, 0.92  # correlations of thumbnails
-_Value = TypeVar("_Value")
 
 
 def load_example(example: Example) -> tuple[Slice, Mask | None]:
@@ -35,12 +33,12 @@ def load_example(example: Example) -> tuple[Slice, Mask | None]:
     return slice_, load_mask(example.mask, series)[0] if example.mask else None
 
 
-def map_examples(
-    work: Callable[[Example], _Value],
+def map_examples[Value](
+    work: Callable[[Example], Value],
     examples: Sequence[Example],
     progress: Progress = no_progress,
     worth_processes: float = 150,
-) -> Iterator[_Value]:
+) -> Iterator[Value]:
     """In order. Starting processes takes seconds, so a list no longer than `worth_processes` is worked through here."""
     parallel = Parallel(-1 if len(examples) > worth_processes else 1, return_as="generator")
     for done, value in enumerate(parallel(delayed(work)(example) for example in examples), 1):
@@ -65,11 +63,11 @@ class Dataset:
     def classes(self) -> list[str]:
         return sorted({example.label for example in self.examples})
 
-    def where(self, chosen: Array) -> "Dataset":
+    def where(self, chosen: Array) -> Dataset:
         examples = [example for example, keep in zip(self.examples, chosen, strict=True) if keep]
         return replace(self, examples=examples, thumbnails=self.thumbnails[chosen], digests=self.digests[chosen])
 
-    def unseen_by(self, model: Model) -> "Dataset":
+    def unseen_by(self, model: Model) -> Dataset:
         """Without the patients that the model was trained or calibrated on."""
         patients = self.column("patient")
         unseen = ~np.isin(patients, patients[np.isin(self.digests, model.arrays.get("seen_digests", []))])
@@ -77,14 +75,14 @@ class Dataset:
             raise SettingError("the model was trained on every patient of this data set, so it cannot be tested on it")
         return self.where(unseen)
 
-    def split_by_slice(self) -> "Dataset":
+    def split_by_slice(self) -> Dataset:
         """Optimistic: neighbouring slices of one patient fall on both sides."""
         folds = _dealt(np.arange(len(self)), self.column("label"), FOLDS, shuffled=True) + 1
         return replace(
             self, examples=[replace(e, fold=int(fold)) for e, fold in zip(self.examples, folds, strict=True)]
         )
 
-    def half(self, name: str) -> "Dataset":
+    def half(self, name: str) -> Dataset:
         """`select` or `report`: one of two fixed halves, with look-alike images kept together."""
         groups = _linked(len(self), _similar_pairs(self.thumbnails, _LOOK_ALIKE))
         grouped = replace(

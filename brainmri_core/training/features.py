@@ -64,7 +64,7 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):
     def _features(self, images: Sequence[Array]) -> list[Array]:
         return [_features_of(self.method, Slice(np.asarray(image)), self.settings_) for image in images]
 
-    def fit(self, images: Sequence[Array], y: object = None) -> "FeatureExtractor":
+    def fit(self, images: Sequence[Array], y: object = None) -> FeatureExtractor:
         self.settings_ = published_method_named(self.method).settings(self.parameters)
         words = self.settings_.get("words")
         self.arrays_ = fit_vocabularies(self._features(images), words) if words else {}

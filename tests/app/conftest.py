@@ -158,6 +158,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "user" in item.fixturenames:
             item.add_marker(pytest.mark.filterwarnings("error"))
+            # highdicom leaves the closing of its in-memory databases to the garbage collector.
+            item.add_marker(pytest.mark.filterwarnings("ignore:unclosed database:ResourceWarning"))
             item.add_marker(pytest.mark.qt_log_level_fail("WARNING"))
             item.add_marker(pytest.mark.qt_log_ignore("This plugin does not support"))  # the offscreen one
 

@@ -38,7 +38,7 @@ class View:
     seen: Seen  # its maps are turned back to the order of the series' axes
     lesion_probability: float = 1.0  # of a lesion anywhere on the slice
 
-    def believed(self) -> "View":
+    def believed(self) -> View:
         """With one map, of any abnormality. It fades where the network thinks that the slice has no lesion."""
         belief = min(1.0, 2 * self.lesion_probability)
         return replace(self, seen=replace(self.seen, maps=belief * abnormality(self.seen.maps)[None]))

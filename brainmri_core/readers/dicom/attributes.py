@@ -62,7 +62,7 @@ class Attributes:
         self.character_set = self.raw(Tag.SpecificCharacterSet) or character_set
 
     @classmethod
-    def of(cls, header: Header) -> "Attributes":
+    def of(cls, header: Header) -> Attributes:
         return cls(header.elements, header.byte_order)
 
     def raw(self, tag: int) -> bytes:
@@ -97,10 +97,10 @@ class Attributes:
         numbers = self.numbers(tag)
         return numbers[0] if numbers else 0.0
 
-    def items(self, tag: int) -> list["Attributes"]:
+    def items(self, tag: int) -> list[Attributes]:
         return [Attributes(item, self.byte_order, self.character_set) for item in _items(self.elements, tag)]
 
-    def of_frame(self, index: int) -> "Attributes":
+    def of_frame(self, index: int) -> Attributes:
         """What holds for one frame: its own functional groups over the shared ones, over the data set's values."""
         own = _items(self.elements, Tag.PerFrameFunctionalGroupsSequence)[index : index + 1]
         all_groups = _items(self.elements, Tag.SharedFunctionalGroupsSequence) + own

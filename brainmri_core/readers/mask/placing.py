@@ -50,10 +50,11 @@ class MaskFile:
         self._check_inside(series, voxels)
         return resample_labels(self.labels, self.grid, series)
 
-    def _with_empty_planes(self, series: Series) -> "MaskFile":
+    def _with_empty_planes(self, series: Series) -> MaskFile:
         """A segmentation leaves out its empty frames. Without them its labels would spread across the gaps."""
         assert self.grid.affine is not None and self.grid.origins_mm is not None and series.affine is not None
         affine, normal = self.grid.affine.copy(), self.grid.slice_normal
+        assert normal is not None
         depth_mm = float(np.linalg.norm(affine[:3, 0]))
         if self.frame_thickness_mm in (0, series.info.thickness_mm):  # copied from a scan whose slices may overlap
             scan_step_mm = np.abs(normal @ series.affine[:3, :3]).max()

@@ -34,7 +34,7 @@ class Patches:
     tissue_ml: float  # that they were drawn from
 
     @classmethod
-    def of(cls, volume: Volume, count: int) -> "Patches":
+    def of(cls, volume: Volume, count: int) -> Patches:
         """Patches from all over the tissue, more of them where it has edges. Always the same for the same volume."""
         random = np.random.default_rng(0)
         candidates = np.flatnonzero(volume.tissue)

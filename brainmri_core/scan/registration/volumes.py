@@ -32,7 +32,7 @@ class Volume:
         """(3, ...) voxel positions in RAS+ mm."""
         return moved(self.affine, voxels)
 
-    def coarser(self, factor: float) -> "Volume":
+    def coarser(self, factor: float) -> Volume:
         shape = [max(2, round(length / factor)) for length in self.values.shape]
         values = _resized(self.values, shape)
         smooth = scipy.ndimage.gaussian_filter(values, 0.6, mode="nearest", truncate=2)
@@ -85,7 +85,7 @@ def _cut_to_tissue(volume: Volume) -> Volume:
     shift, box = np.eye(4), []
     for axis in range(3):
         occupied = np.flatnonzero(volume.tissue.any(axis=tuple({0, 1, 2} - {axis})))
-        shift[axis, 3] = start = max(0, occupied[0] - margin)
+        shift[axis, 3] = start = max(0, int(occupied[0]) - margin)
         box.append(slice(start, occupied[-1] + margin + 1))
     return Volume(np.ascontiguousarray(volume.values[tuple(box)]), volume.affine @ shift)
 
