@@ -84,6 +84,20 @@ def with_lesion_scaled(series, mask, scale):
     return Series(pixels, series.affine, series.info), new_mask
 
 
+def with_lesion_spread(series, mask, reach_mm):
+    """Growth by infiltration: nothing is pushed aside, and tissue to one side takes the look of the lesion's edge."""
+    spacing = np.linalg.norm(series.affine[:3, :3], axis=0)
+    inner = ndimage.distance_transform_edt(mask, spacing) > 1.5
+    distances, nearest = ndimage.distance_transform_edt(~inner, spacing, return_indices=True)
+    rows_mm = (np.arange(mask.shape[1]) - np.argwhere(mask)[:, 1].mean()) * spacing[1]
+    side = np.clip(rows_mm / 10 + 0.6, 0, 1)[None, :, None]
+    new_mask = mask | (distances < 1.5 + reach_mm * side) & (side > 0) & (series.pixels > 0)
+    weights = ndimage.gaussian_filter((new_mask & ~inner).astype(np.float32), 1 / spacing) * (side > 0)
+    pixels = series.pixels.astype(np.float32)
+    edge = ndimage.gaussian_filter(pixels, 1 / spacing)[tuple(nearest)]
+    return Series(pixels + (edge - pixels) * weights, series.affine, series.info), new_mask
+
+
 def ball(series, centre, radius_mm):
     """A mask around a (slice, row, column)."""
     spacing = np.linalg.norm(series.affine[:3, :3], axis=0)
@@ -98,7 +112,7 @@ def outlined(series, mask, result, by_reader=True):
     return Findings(series, result, known_outline=replace(outline, authors=(DRAWN,)) if by_reader else outline)
 
 
-def write_visit(folder, date, prior=False, patient="P-20417", sequence=0):
+def write_visit(folder, date, prior=False, patient="P-20417", sequence=0, brighter=0):
     """One series of the synthetic patient as DICOM."""
     series = synthetic_study(prior=prior).series[sequence]
     tags = {"PatientID": patient, "PatientName": f"Made^Up {patient}", "StudyDate": date}
@@ -107,7 +121,7 @@ def write_visit(folder, date, prior=False, patient="P-20417", sequence=0):
     }
     write_dicom(
         folder,
-        series.pixels[4:20],
+        series.pixels[4:20] + brighter,
         spacing=(0.9, 0.9),
         step=(0, 0, 3),
         SeriesDescription=series.info.name,

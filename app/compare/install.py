@@ -33,7 +33,7 @@ class CompareTab(QWidget):
         shell.layout_changed.connect(self._follow_visibility)
 
     @property
-    def panel(self) -> "ComparePanel":
+    def panel(self) -> ComparePanel:
         if self._panel is None:
             from .panel import ComparePanel
 
@@ -43,7 +43,7 @@ class CompareTab(QWidget):
         return self._panel
 
     @property
-    def follow_up(self) -> "FollowUp":
+    def follow_up(self) -> FollowUp:
         return self.panel.follow_up
 
     def _redraw(self) -> None:

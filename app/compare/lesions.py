@@ -71,7 +71,7 @@ class LesionChanges(QWidget):
     def _go_to(self, line: int) -> None:
         view, session = self._follow_up.view, self._follow_up.session
         if view is not None and (chosen := self._chosen):
-            if chosen.current:
+            if chosen.current and not view.comparison.current.is_only_carried(chosen.current[0]):
                 session.choose_lesion(chosen.current[0].id)
             else:
                 session.set_cursor(view.voxel_of(chosen))

@@ -29,7 +29,12 @@ class ComparePanel(QWidget):
         self.message = label(style="muted")
         self.lesions, self.graph = LesionChanges(self.follow_up), CourseGraph()
         self.alignment, self.flags = AlignmentControls(shell, self.follow_up), label(style="flag")
-        parts = self._category_part(), self.lesions, self.flags, self.graph, self._arithmetic_part(), self.alignment
+        self.adopt = button("Use the carried outline", self.follow_up.adopt_carried, "small")
+        self.adopt.setToolTip(
+            "Make the outline that was carried from the prior this scan's own, to correct and sign it"
+        )
+        changes = self.adopt, self.lesions, self.flags, self.graph
+        parts = self._category_part(), *changes, self._arithmetic_part(), self.alignment
         self.results = holding(column(*parts))
         self.setLayout(column(self._prior_part(), self.message, self.results, STRETCH, margin=8))
         self.follow_up.changed.connect(self._refresh)
@@ -85,6 +90,7 @@ class ComparePanel(QWidget):
         show_text(self.message, self._session.shown(self._message()))
         self.results.setVisible(comparison is not None)
         self.confirm.setEnabled(self.follow_up.is_current)
+        self.adopt.setEnabled(self.follow_up.is_current)
         if comparison is not None and (comparison, identity) != self._shown:
             self._show(comparison, identity)
         self._shown = comparison, identity
@@ -134,6 +140,7 @@ class ComparePanel(QWidget):
         self.standing.setText(f"{standing[0].upper()}{standing[1:]}.{to_check}")
         self.category.setCurrentIndex(CATEGORIES.index(comparison.category))
         show_text(self.flags, "\n".join(f"⚑ {flag}" for flag in comparison.flags))
+        self.adopt.setVisible(bool(comparison.current.carried))
         self.lesions.show_comparison(comparison)
         self.graph.setVisible(bool(comparison.tracks))
         self.graph.show_comparison(comparison, identity)

@@ -12,6 +12,7 @@ from brainmri_core.review.cases import Case
 from brainmri_core.review.follow_up import Comparison
 from brainmri_core.review.follow_up.choices import Choices, Confirmation
 from brainmri_core.review.follow_up.priors import Priors
+from brainmri_core.review.follow_up.steadying import adoption
 from brainmri_core.review.open_series import OpenSeries
 from brainmri_core.review.record import Review
 from brainmri_core.scan.study import priors_of
@@ -48,7 +49,9 @@ class FollowUp(QObject):
     def is_current(self) -> bool:
         """Whether the comparison is of the outlines and the choices as they now stand."""
         comparison, reading = self.comparison, self.session.reading
-        return bool(comparison and reading and comparison.current.findings is reading.findings and not self.lane.busy)
+        return bool(
+            comparison and reading and comparison.current.own_findings is reading.findings and not self.lane.busy
+        )
 
     @property
     def paired(self) -> dict[str, str]:
@@ -109,6 +112,11 @@ class FollowUp(QObject):
         """The priors are noted too, so that a later report finds them even if they are not on the worklist."""
         where = {case.code: str(case.info.path) for case in self.prior_cases}
         self.choose(lambda choices: replace(choices, paired={**choices.paired, **where}, confirmation=confirmation))
+
+    def adopt_carried(self) -> None:
+        """Make the outlines that were carried to the current scan its own: one edit that can be undone."""
+        if self.comparison and self.is_current:
+            self.session.change_review(adoption(self.comparison.current))
 
     def can_unpair(self, code: str) -> bool:
         """Not a study that would be a prior anyway."""

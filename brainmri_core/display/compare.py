@@ -22,6 +22,7 @@ from .series_scenes import outline_scene, plain_scene, section_of, series_title
 _RANKS = (2, 10, 25, 50, 75, 90, 97)  # the brightest few per cent may be the tumour, whose change must stay visible
 _SMOOTHING_MM = 1.0
 _PRIOR_COLOUR = "#2f9bff"  # deep enough to show on an enhancing rim
+_CARRIED_COLOUR = "#ffffff"
 
 
 class PriorView:
@@ -35,7 +36,7 @@ class PriorView:
         self.shares_plane = self.is_aligned and self._prior.plane == self._current.plane
         self._last_slice: tuple[int, Array] | None = None
 
-    def prepare(self) -> "PriorView":
+    def prepare(self) -> PriorView:
         """Do the slow parts now, on this thread."""
         _ = self._levels, self._outline
         return self
@@ -139,6 +140,9 @@ class PriorView:
     def with_prior_outline(self, scene: Scene, index: int, identity: bool) -> Scene:
         """A scene of the current scan, titled and with the prior's outline over it."""
         layers = (*scene.layers, self._outline_layer(index, dashed=True)) if self.is_aligned else scene.layers
+        for carried in self.comparison.current.carried:
+            mask = Voxels.union(own.voxels for own in carried.lesions).plane(0, index, self._current.pixels.shape)
+            layers += (Layer(mask=mask, colour=_CARRIED_COLOUR, filled=False, title="Carried outline"),)
         return replace(scene, title=self._title(self.comparison.current, identity), layers=layers)
 
     def difference(self, index: int, look: Look) -> Scene:

@@ -63,6 +63,7 @@ def comparison_rows(comparison: Comparison, identity: bool = False) -> list[dict
 
 
 def _lesion_row(comparison: Comparison, change: LesionChange) -> dict[str, Any]:
+    dates = {"prior": comparison.prior, "current": comparison.current}
     return {
         "lesion": change.name,
         "tracking_uid": " ".join(map(comparison.tracking_uid, change.current or change.prior)),
@@ -75,6 +76,7 @@ def _lesion_row(comparison: Comparison, change: LesionChange) -> dict[str, Any]:
         "perpendicular_change": _rounded(change.perpendicular_change),
         "product_change": _rounded(change.product_change),
         "volume_change": _rounded(change.volume_change),
+        "carried_outline": " ".join(name for name, visit in dates.items() if visit.carried_ids & change.track.ids),
     }
 
 

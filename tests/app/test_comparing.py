@@ -50,6 +50,26 @@ def titles(user):
     return [pane.shown.title.splitlines()[0] for pane in user.viewer.visible_panes]
 
 
+def test_an_outline_carried_from_the_prior_is_shown_and_becomes_the_scans_own_in_one_step(user, tmp_path):
+    user.open(write_visit(tmp_path / "first", "20200115"))
+    paint(user, (user.reading.lesions[0].voxel, 9))
+    user.open(write_visit(tmp_path / "again", "20200715", brighter=1))
+    models_ml = user.reading.lesions[0].volume_ml
+    user.key("4")
+    comparison, panel = compared(user), user.window.compare.panel
+    assert (comparison.category, comparison.volume_change) == ("stable", pytest.approx(0, abs=0.03))
+    assert "Carried outline" in [layer.title for layer in user.viewer.visible_panes[1].shown.layers]
+    assert user.reading.lesions[0].volume_ml == models_ml
+
+    panel.adopt.click()
+    user.settle()
+    assert user.reading.lesions[0].volume_ml == pytest.approx(comparison.prior.findings.lesions[0].volume_ml, rel=0.03)
+    assert (compared(user).category, panel.adopt.isVisible()) == ("stable", False)
+    user.session.undo()
+    user.settle()
+    assert compared(user).current.carried and user.reading.lesions[0].volume_ml == models_ml
+
+
 def test_the_prior_hangs_beside_the_current_scan_and_the_figures_follow_an_edit(user, panel):
     assert titles(user) == ["Prior", "Current"]
     assert "Prior outline" in [layer.title for layer in user.viewer.visible_panes[1].shown.layers]

@@ -1,32 +1,34 @@
 """How well change is measured, from the model's own outlines, for docs/follow-up.md. It needs ../shared/data.
 
-Each scan is compared with itself moved and sliced anew, and with itself after its lesion was warped by a known amount.
-The model was trained on none of these scans.
+Each scan is compared with itself moved and sliced anew, and after its lesion was warped or made to spread by a known
+amount. The model was trained on none of these scans. An argument gives another seed for the movements.
 """
 
 import sys
+from collections import defaultdict
+from itertools import cycle
 from pathlib import Path
-from statistics import median
 
 import numpy as np
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-from movements import random_movement, sliced_anew, with_lesion_scaled
+from movements import random_movement, sliced_anew, with_lesion_scaled, with_lesion_spread
 from support import SHARED
 
 import brainmri_core as bm
 
 PIXEL_MM = 1.1
-# The scan, its labels, the slice thickness that it is taken again with, and the warp's ratio of volumes.
+SLICES_MM = (3, 5, 1.2, 4)  # taken in turn
+RATIOS = (0.3, 1.6, 0.55, 2.0, 1.25)  # of the warps' volumes
+SPREAD_MM = 4
+GLIOMAS = {"BraTS-GLI-00003-000": ("-t1c", "-t2f", "-seg")} | {
+    f"brats2013_{number}": ("_t1ce", "_flair", "_seg") for number in (4, 5, 6)
+}
+# Each scan, and its labels.
 SCANS = [
-    ("BraTS-GLI-00003-000/BraTS-GLI-00003-000-t1c", "BraTS-GLI-00003-000/BraTS-GLI-00003-000-seg", 4, 0.3),
-    ("brats2013_4/brats2013_4_t1ce", "brats2013_4/brats2013_4_seg", 3, 1.6),
-    ("brats2013_5/brats2013_5_t1ce", "brats2013_5/brats2013_5_seg", 5, 0.55),
-    ("brats2013_6/brats2013_6_t1ce", "brats2013_6/brats2013_6_seg", 4, 2.0),
-    ("brats2013_4/brats2013_4_flair", "brats2013_4/brats2013_4_seg", 5, 0.5),
-    ("lgg_DU5852/lgg_DU5852_flair", "lgg_DU5852/lgg_DU5852_mask", 5, 1.8),
-    ("lgg_DU7301/lgg_DU7301_flair", "lgg_DU7301/lgg_DU7301_mask", 5, 0.3),
-    ("../dicom/upenn_gbm/00001/T1post", None, 3, None),
+    *((f"{n}/{n}{ending}", f"{n}/{n}{labels}") for n, (*endings, labels) in GLIOMAS.items() for ending in endings),
+    *((f"{p.name}/{p.name}_flair", f"{p.name}/{p.name}_mask") for p in sorted((SHARED / "volumes").glob("lgg_*"))),
+    *((f"../dicom/upenn_gbm/00001/{name}", None) for name in ("T1post", "FLAIR")),
 ]
 
 
@@ -45,43 +47,45 @@ def true_outline(series, name):
     return labels.with_role("tumour") if series.info.sequence == "t1c" else labels.labels > 0
 
 
-def percent(change):
-    return "none" if change is None else f"{change:+.0%}"
+def ratios(prior, current):
+    """The ratio of volumes as the comparison gives it and by the model's two outlines alone, and the category."""
+    change = bm.compare(prior, current)
+    before, now = (sum(lesion.volume_ml for lesion in findings.lesions) for findings in (prior, current))
+    # A scan in which no lesion is found is a failure, not a perfect repeat.
+    compared = 1 + change.volume_change if change.lesions and change.volume_change is not None else 0.0
+    return compared, now / before if before else 0.0, change.category
 
 
-def main():
-    random = np.random.default_rng(0)
-
-    def taken_again(series, slice_mm):
-        movement = random_movement(series, random, degrees=10, mm=20)
-        return analysed(sliced_anew(series, movement, slice_mm, PIXEL_MM, random=random))
-
-    print("| scan | again: volume | product | category | warped: true ratio | measured | category |")
-    print("|---" * 7 + "|")
-    drifts, errors, stable = [], [], 0
-    for name, labels, slice_mm, ratio in SCANS:
+def main(seed=0):
+    random, slices_mm, warps = np.random.default_rng(seed), cycle(SLICES_MM), cycle(RATIOS)
+    outcomes = defaultdict(list)
+    print(
+        "| scan | second scan | slices, mm | true ratio | compared | outlines alone | category |\n" + "|---" * 7 + "|"
+    )
+    for name, labels in SCANS:
         series = opened(name)
-        prior = analysed(series)
-        same = bm.compare(prior, taken_again(series, slice_mm))
-        # A scan in which no lesion is found is a failure, not a perfect repeat.
-        found = bool(prior.lesions) and same.volume_change is not None
-        drifts.append(abs(same.volume_change) if found else 1.0)
-        stable += found and same.category == "stable"
-        row = [Path(name).name, percent(same.volume_change), percent(same.product_change), same.category, "", "", ""]
+        prior, seconds = analysed(series), [("unchanged", series, 1.0)] * 3
         if labels:
             mask = true_outline(series, labels)
-            warped, warped_mask = with_lesion_scaled(series, mask, ratio ** (1 / 3))
-            change, true = bm.compare(prior, taken_again(warped, slice_mm)), warped_mask.sum() / mask.sum()
-            measured = 1 + change.volume_change if prior.lesions and change.volume_change is not None else 0.0
-            errors.append(abs(measured / true - 1))
-            row[-3:] = f"{true:.2f}", f"{measured:.2f}", change.category
-        print(f"| {' | '.join(row)} |", flush=True)
-    within = sum(drift <= 0.1 for drift in drifts)
-    print(
-        f"\nTaken again: {stable} of {len(drifts)} stable, {within} within 10% in volume; median {median(drifts):.0%}"
-    )
-    print(f"Warped: the ratio of volumes errs by a median of {median(errors):.0%}, and at most {max(errors):.0%}")
+            changes = {
+                "warped": with_lesion_scaled(series, mask, next(warps) ** (1 / 3)),
+                "spread": with_lesion_spread(series, mask, SPREAD_MM),
+            }
+            seconds += [(kind, changed, grown.sum() / mask.sum()) for kind, (changed, grown) in changes.items()]
+        for (kind, second, true), slice_mm in zip(seconds, slices_mm, strict=False):
+            movement = random_movement(second, random, degrees=10, mm=20)
+            compared, alone, category = ratios(
+                prior, analysed(sliced_anew(second, movement, slice_mm, PIXEL_MM, random=random))
+            )
+            outcomes[kind].append((abs(compared / true - 1), abs(alone / true - 1), category == "stable"))
+            figures = f"{true:.2f} | {compared:.2f} | {alone:.2f}"
+            print(f"| {Path(name).name} | {kind} | {slice_mm} | {figures} | {category} |", flush=True)
+    for kind, rows in outcomes.items():
+        *errors, stable = np.array(rows).T
+        print(f"\n{kind}: {len(rows)} pairs, {stable.sum():.0f} stable")
+        for title, own in zip(("compared", "outlines alone"), errors, strict=True):
+            print(f"  {title}: median error {np.median(own):.1%}, worst {own.max():.0%}; {sum(own <= 0.1)} within 10%")
 
 
 if __name__ == "__main__":
-    main()
+    main(*map(int, sys.argv[1:]))

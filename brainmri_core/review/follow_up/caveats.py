@@ -7,11 +7,13 @@ import numpy as np
 
 from ...scan.registration import POOR_FIT
 from ...scan.study_info import StudyInfo
+from ..wording import volume_text
 from .alignment import Aligned, is_volume
-from .visits import Visit
+from .visits import CURRENT, PRIOR, Carried, Visit, volume_of
 
 NON_ENHANCING_SEQUENCES = ("flair", "t2")  # RANO reads the two as one
 _OTHER_PLANE_DEGREES = 30
+_NOTABLE = 0.25  # of a lesion's volume
 
 
 class Caveat(NamedTuple):
@@ -23,7 +25,7 @@ def _contrast(sequence: str) -> str:
     return "t2" if sequence in NON_ENHANCING_SEQUENCES else sequence
 
 
-def _sequences_clash(first: Visit, second: Visit) -> bool:
+def sequences_clash(first: Visit, second: Visit) -> bool:
     """Whether the scans are known, not only guessed, to show different parts of a tumour."""
     contrasts = {_contrast(visit.findings.series.info.sequence) for visit in (first, second)}
     return len(contrasts) > 1 and "" not in contrasts
@@ -46,6 +48,13 @@ def on_one_scale(prior: Visit, current: Visit) -> bool:
     return first.series.pixels.shape[1:] == second.series.pixels.shape[1:]
 
 
+def carried_text(carried: Carried) -> str:
+    numbers = " + ".join(str(lesion.number) for lesion in carried.lesions)
+    own = volume_text(volume_of(carried.instead_of)) if carried.instead_of else "nothing"
+    source = {CURRENT: "the current scan", PRIOR: "the prior"}.get(carried.source, carried.source)
+    return f"lesion {numbers} is measured on the outline carried from {source}; the model itself outlined {own}"
+
+
 def caveats_of(visit: Visit) -> Iterator[Caveat]:
     """Those of one scan."""
     findings, name = visit.findings, visit.name
@@ -57,6 +66,10 @@ def caveats_of(visit: Visit) -> Iterator[Caveat]:
         yield Caveat(f"{name}: this method outlines a region on every slice, whether or not it is a lesion.")
     if not visit.is_reviewed and findings.lesions and findings.answer.doubt == "lesion":
         yield Caveat(f"{name}: the model is unsure of the lesion, so its outline may be far off. Check it.")
+    for carried in visit.carried:
+        # A prior's small correction needs no check. The current scan's always differs from its own report.
+        if visit.name == CURRENT or not np.isclose(volume_of(carried.instead_of), volume_of(carried.lesions), _NOTABLE):
+            yield Caveat(f"{name}: {carried_text(carried)}. The scans look alike there. Check the outline.")
     if cut_off := [str(lesion.number) for lesion in findings.lesions if lesion.cut_off]:
         which = f"lesion {cut_off[0]} is" if len(cut_off) == 1 else f"lesions {', '.join(cut_off)} are"
         yield Caveat(f"{name}: {which} cut off by the end of the slab, and may be larger.")
@@ -69,7 +82,7 @@ def caveats_between(prior: Visit, current: Visit) -> Iterator[Caveat]:
         yield Caveat(
             f"{name}: the sequence differs ({before.measured_on}, against {now.measured_on} now). "
             "Outlines on different sequences differ even without growth.",
-            rules_out=_sequences_clash(prior, current),
+            rules_out=sequences_clash(prior, current),
         )
     elif not now.sequence:
         yield Caveat(f"{name}: the sequences are unknown. Check that they are the same.")

@@ -32,7 +32,7 @@ class Choices:
     confirmation: Confirmation | None = None
 
     @classmethod
-    def of(cls, review: Review) -> "Choices":
+    def of(cls, review: Review) -> Choices:
         stored: dict[str, Any] = dict(review.follow_up)
         if stored.pop("version", VERSION) > VERSION:
             raise UserError("This study was compared in a newer version of brainmri. Upgrade to see the comparison.")

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -14,6 +14,7 @@ from ..findings import Findings
 from ..sign_off import Signature
 from . import rano
 from .alignment import Aligned, Alignment, align
+from .carrying import Verdicts
 from .caveats import (
     NON_ENHANCING_SEQUENCES,
     Caveat,
@@ -24,10 +25,12 @@ from .caveats import (
 )
 from .choices import Choices, Confirmation
 from .rano import Size, relative_change
+from .steadying import steadied
 from .tracks import OUT_OF_VIEW, OVERLOOKED, Gap, Lineage, Track, follow
-from .visits import Visit
+from .visits import CURRENT, PRIOR, Visit
 
 Status = Literal["matched", "new", "gone", "merged", "split"] | Gap
+_BY_VOLUME_ALONE = "Judged by volume alone, as a target has a carried outline."
 _GAP_FLAGS = {
     OUT_OF_VIEW: "Within only one of the two scans, and so not compared: {}.",
     OVERLOOKED: "Outlined at one date only, though the scans look alike there: {}. Outline at both, or delete.",
@@ -192,11 +195,16 @@ class Comparison:
     def is_non_enhancing(self) -> bool:
         return self.current.findings.sequence in NON_ENHANCING_SEQUENCES
 
+    @property
+    def _has_carried_target(self) -> bool:
+        """The diameters of one outline at two dates differ with the way that it was sliced; its volume does not."""
+        return any(self.visits[at].carried_ids & target.ids for at in self._judged_places for target in self.targets)
+
     @cached_property
     def assessment(self) -> rano.Assessment:
         judged = [self.visits[place] for place in self._judged_places]
         measures = []
-        if not any(in_different_planes(visit, self.current) for visit in judged[:-1]):
+        if not self._has_carried_target and not any(in_different_planes(own, self.current) for own in judged[:-1]):
             measures.append(rano.PRODUCTS)
         if all(visit.findings.series.slice_extents_mm is not None for visit in judged):
             measures.append(rano.VOLUMES)
@@ -204,7 +212,10 @@ class Comparison:
         if ruled_out or not measures:
             reason = "The baseline and the current scan cannot be compared by RANO's rules."
             return rano.Assessment(category=rano.NOT_EVALUABLE, arithmetic=(reason,))
-        return rano.assess(self._courses, [visit.name for visit in judged], measures, self.is_non_enhancing)
+        assessment = rano.assess(self._courses, [visit.name for visit in judged], measures, self.is_non_enhancing)
+        if self._has_carried_target:
+            return replace(assessment, arithmetic=(*assessment.arithmetic, _BY_VOLUME_ALONE))
+        return assessment
 
     @property
     def suggested_category(self) -> str:
@@ -289,8 +300,12 @@ def compare_course(
     current: Findings,
     shown: int,
     find_alignment: Callable[[Series, Series], Alignment] = align,
+    verdicts: Verdicts | None = None,
 ) -> Comparison:
-    """As `compare`, with the changes given from any one of the priors. `find_alignment` may remember its answers."""
+    """As `compare`, with the changes given from any one of the priors.
+
+    `find_alignment` may remember its answers, and `verdicts` keeps those on carried outlines for the next call.
+    """
     by_reader = Choices.of(current.review).alignments
     visits = []
     for number, findings in enumerate(priors, 1):
@@ -298,7 +313,9 @@ def compare_course(
             alignment = Alignment(np.array(by_reader[findings.series.fingerprint]), Aligned.BY_READER)
         else:
             alignment = find_alignment(findings.series, current.series)
-        name = f"Prior {number}" if len(priors) > 1 else "Prior"
-        visits.append(Visit(name=name, findings=findings, alignment=alignment))
-    visits.append(Visit(name="Current", findings=current, alignment=Alignment(np.eye(4), Aligned.WELL)))
+        name = f"{PRIOR} {number}" if len(priors) > 1 else PRIOR
+        visits.append(Visit(name=name, findings=findings, own_findings=findings, alignment=alignment))
+    in_place = Alignment(np.eye(4), Aligned.WELL)
+    visits.append(Visit(name=CURRENT, findings=current, own_findings=current, alignment=in_place))
+    visits = steadied(visits, {} if verdicts is None else verdicts)
     return Comparison(visits=tuple(visits), prior=visits[shown], lineage=follow(visits))

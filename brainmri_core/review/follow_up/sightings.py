@@ -17,7 +17,7 @@ _MM_A_DOUBLING = 10.0  # the distance that makes two lesions as unlike as a doub
 _SURROUNDINGS_MM = 4.0
 # Two scans look alike at a lesion if they correlate there, and it stands out from its surroundings as much in both.
 _LEAST_CORRELATION = 0.6
-_CONTRAST_SHARE, _LEAST_CONTRAST_CHANGE = 0.3, 0.06
+_CONTRAST_SHARE, _LEAST_CONTRAST_CHANGE = 0.2, 0.03
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,25 +47,25 @@ class Sighting:
     def _is_aligned_with(self, visit: Visit) -> bool:
         return self.visit.alignment.is_trusted and visit.alignment.is_trusted
 
-    def _distance_mm(self, other: "Sighting") -> float:
+    def _distance_mm(self, other: Sighting) -> float:
         if self._shares_space_with(other.visit):
             return float(np.linalg.norm(self._centre_mm - other._centre_mm))
         return float(np.linalg.norm(self._place_in_picture - other._place_in_picture)) * _USUAL_PICTURE_MM
 
-    def unlikeness_to(self, other: "Sighting") -> float:
+    def unlikeness_to(self, other: Sighting) -> float:
         """In place and in size, for ranking."""
         doublings = abs(
             np.log2((self.lesion.volume_ml or self.lesion.area) / (other.lesion.volume_ml or other.lesion.area))
         )
         return self._distance_mm(other) + _MM_A_DOUBLING * float(doublings)
 
-    def overlaps(self, other: "Sighting") -> bool:
+    def overlaps(self, other: Sighting) -> bool:
         if not self._shares_space_with(other.visit) or self._distance_mm(other) > self._radius_mm + other._radius_mm:
             return False
         pairs = ((self, other), (other, self))
         return any(one.visit.is_in(one.lesion, another._points).mean() >= _LEAST_OVERLAP for one, another in pairs)
 
-    def may_be(self, other: "Sighting") -> bool:
+    def may_be(self, other: Sighting) -> bool:
         """Whether two that do not overlap are near enough to be one lesion."""
         # Without a sound alignment a distance proves nothing, and calling a lesion new would mean progression.
         if not self._is_aligned_with(other.visit):
@@ -77,8 +77,8 @@ class Sighting:
         return not self._is_aligned_with(visit) or bool(visit.voxels_at(self._points)[1].mean() >= 0.5)
 
     def was_overlooked_in(self, visit: Visit) -> bool:
-        """Whether the model left it out there, though that scan shows the same. A reader is never doubted."""
-        if not self._is_aligned_with(visit) or self.visit.is_reviewed or visit.is_reviewed:
+        """Whether it has no outline there, though that scan shows the same. A reader's lesion is never doubted."""
+        if not self._is_aligned_with(visit) or self.visit.is_reviewed:
             return False
         scatter = np.random.default_rng(0).normal(0, _SURROUNDINGS_MM, self._points.shape)
         points = np.hstack([self._points, self._points + scatter])

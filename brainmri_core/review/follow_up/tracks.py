@@ -120,7 +120,9 @@ def _inherited_uids(links: list[_Link], later: list[Sighting], uids: Mapping[Sig
     inherited: dict[Sighting, str] = {}
     for sighting in later:
         parents = sorted((before for before, after in links if after is sighting), key=lambda own: own.lesion.number)
-        free = [uids[parent] for parent in parents if uids[parent] not in inherited.values()]
+        free = [uids[parent] for parent in parents if parent in uids and uids[parent] not in inherited.values()]
+        if not free and sighting.visit.is_only_carried(sighting.lesion):
+            continue  # no report of that date ever named it
         confirmation = sighting.visit.choices.confirmation
         remembered = confirmation.tracking_uids if confirmation and not uids else {}
         inherited[sighting] = free[0] if free else remembered.get(sighting.lesion.id, sighting.lesion.id)

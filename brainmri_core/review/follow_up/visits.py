@@ -1,5 +1,6 @@
 """One date of a patient's course: the series that is compared, and where it lies in the current one."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -15,7 +16,21 @@ from ..findings import Findings
 from .alignment import Alignment
 from .choices import Choices
 
+CURRENT, PRIOR = "Current", "Prior"
 _SAMPLED_VOXELS = 3000
+
+
+def volume_of(lesions: Iterable[Lesion]) -> float:
+    return sum(lesion.volume_ml or 0 for lesion in lesions)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Carried:
+    """Another date's outline of a lesion, which is compared in place of the model's own."""
+
+    source: str  # that visit's name
+    lesions: tuple[Lesion, ...]
+    instead_of: tuple[Lesion, ...]  # none where the model missed it
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -23,8 +38,10 @@ class Visit:
     """Points are (3, n), in the current scan's RAS+ mm. Only scans with geometry have them."""
 
     name: str  # such as "Prior 2"; it holds no identity
-    findings: Findings
+    findings: Findings  # as they are compared, with whatever is `carried`
+    own_findings: Findings  # as the study itself has them
     alignment: Alignment
+    carried: tuple[Carried, ...] = ()
 
     @property
     def info(self) -> StudyInfo:
@@ -44,7 +61,15 @@ class Visit:
         """Those that the reader made while this was the current study."""
         return Choices.of(self.findings.review)
 
-    def days_before(self, later: "Visit") -> int | None:
+    @property
+    def carried_ids(self) -> set[str]:
+        return {lesion.id for carried in self.carried for lesion in carried.lesions}
+
+    def is_only_carried(self, lesion: Lesion) -> bool:
+        """Whether the study itself knows no such lesion."""
+        return all(own.id != lesion.id for own in self.own_findings.lesions)
+
+    def days_before(self, later: Visit) -> int | None:
         if not self.info.date or not later.info.date:
             return None
         return (date.fromisoformat(later.info.date) - date.fromisoformat(self.info.date)).days
@@ -62,6 +87,7 @@ class Visit:
         """The nearest voxel to each point, as (3, n), and whether the scan reaches the point."""
         series = self.findings.series
         assert series.affine is not None and series.origins_mm is not None and series.slice_extents_mm is not None
+        assert series.slice_normal is not None
         own_mm = moved(np.linalg.inv(self.alignment.matrix), points)
         distances_mm = np.abs((series.origins_mm @ series.slice_normal)[:, None] - series.slice_normal @ own_mm)
         slices = distances_mm.argmin(axis=0)

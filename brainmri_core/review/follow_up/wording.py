@@ -4,6 +4,7 @@ from datetime import datetime
 
 from ..sign_off import Signature
 from ..wording import area_unit, counted, signature_text, volume_text
+from .caveats import carried_text
 from .comparison import Comparison, LesionChange
 from .rano import ABSENT, NOT_ASSESSED, Size, change_text
 from .visits import Visit
@@ -36,7 +37,9 @@ def whose_text(visit: Visit, identity: bool) -> str:
 def outline_source(visit: Visit) -> str:
     if visit.findings.sign_off:
         return "signed-off outline"
-    return "edited outline, not signed off" if visit.findings.outline.by_reviewer else "model's outline, not signed off"
+    if visit.findings.outline.by_reviewer:
+        return "edited outline, not signed off"
+    return "; ".join(["model's outline, not signed off", *map(carried_text, visit.carried)])
 
 
 def visit_text(comparison: Comparison, visit: Visit, identity: bool) -> str:

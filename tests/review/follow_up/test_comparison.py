@@ -54,7 +54,7 @@ def test_an_outline_that_the_model_is_unsure_of_is_flagged(scan):
     prior, current = scan((LEFT, 12)), scan((LEFT, 15))
     unsure = replace(current.result, doubt="lesion")
     by_model, by_reader = (outlined(current.series, current.mask, unsure, by_reader) for by_reader in (False, True))
-    assert ["unsure of the lesion" in flag for flag in compare(prior, by_model).flags] == [True]
+    assert "unsure of the lesion" in compare(prior, by_model).flags[0]
     assert compare(prior, by_reader).flags == []
 
 
@@ -109,6 +109,9 @@ def test_a_lesion_that_the_model_outlines_once_is_new_only_if_the_scan_has_chang
     assert (appeared.category, statuses(appeared)) == ("progression", ["new"])
     assert "model's outline alone" in appeared.flags[-1]
     assert "Check that it was a lesion" in compare(current, absent).flags[-1]
+    # Too unlike for the outline to be carried over, but it shows the mass as plainly.
+    grain = np.random.default_rng(0).normal(0, 0.12, mass.shape[:1] + (32, 32)).repeat(8, 1).repeat(8, 2)
+    missed = replace(missed, series=replace(sample, pixels=sample.pixels * (1 + 1.5 * grain)))
     for change in (compare(missed, current), compare(current, missed)):
         assert (change.category, change.volume_change, statuses(change)) == ("stable", None, ["outlined once"])
         assert any("look alike" in flag for flag in change.flags)

@@ -1,0 +1,106 @@
+"""Outlines carried between dates. The model's outlines are stood in for by masks with known faults."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from movements import ball, outlined, random_movement, sliced_anew, with_lesion_scaled
+from scipy import ndimage
+
+from brainmri_core.export.comparison import comparison_lines, comparison_rows
+from brainmri_core.measure.diameters import Calipers
+from brainmri_core.review.follow_up import compare
+from brainmri_core.review.identity import TrackedLesion
+from brainmri_core.scan.resampling import resample_mask
+from brainmri_core.scan.sample import synthetic_head
+
+MASS = synthetic_head()[1]
+NOTHING = np.zeros_like(MASS)
+
+
+@pytest.fixture(scope="module")
+def visit(sample, sample_result):
+    """The head taken again, with its outline `off_px` too wide."""
+    random = np.random.default_rng(0)
+
+    def make(series=sample, mask=MASS, off_px=0, by_reader=False, sequence="t1c"):
+        movement = random_movement(series, random, 6, 15)
+        again = sliced_anew(series, movement, 3, random=random)
+        again = replace(again, info=replace(again.info, sequence=sequence, series_uid=str(random.integers(10**9))))
+        mask = resample_mask(mask, series, again, movement)
+        if off_px:
+            change = ndimage.binary_dilation if off_px > 0 else ndimage.binary_erosion
+            mask = change(mask, np.ones((1, 3, 3)), abs(off_px))
+        return outlined(again, mask, sample_result, by_reader)
+
+    return make
+
+
+def carried(comparison):
+    return [bool(visit.carried) for visit in comparison.visits]
+
+
+@pytest.mark.parametrize(("off_px", "where"), [(3, [True, False]), (-2, [True, False]), (-6, [False, True])])
+def test_an_unchanged_scan_is_stable_however_the_model_outlines_it(visit, off_px, where):
+    prior, current = visit(), visit(off_px=off_px)
+    assert abs(current.lesions[0].volume_ml / prior.lesions[0].volume_ml - 1) > 0.2
+    change = compare(prior, current)
+    assert (change.category, change.volume_change, carried(change)) == ("stable", pytest.approx(0, abs=0.05), where)
+    assert change.tracking_uid(current.lesions[0]) == prior.lesions[0].id
+    assert any("carried from" in line for line in comparison_lines(change))
+    assert comparison_rows(change)[0]["carried_outline"] == ("prior" if where[0] else "current")
+
+
+def test_outlines_that_agree_are_left_as_they_are(visit):
+    assert carried(compare(visit(), visit())) == [False, False]
+
+
+def test_a_readers_outline_leads_and_is_never_replaced(visit):
+    prior, current = visit(by_reader=True), visit(off_px=3)
+    change = compare(prior, current)
+    assert (change.category, carried(change)) == ("stable", [False, True])
+    assert "carried from the prior" in change.flags[0]
+    assert carried(compare(current, prior)) == [True, False]
+    by_both = compare(prior, visit(off_px=3, by_reader=True))
+    assert (by_both.category, carried(by_both)) == ("progression", [False, False])
+
+
+def test_a_readers_calipers_are_never_replaced(visit):
+    prior = visit()
+    lesion = prior.lesions[0]
+    calipers = Calipers(slice=lesion.key_slice, longest=lesion.longest_line, perpendicular=lesion.perpendicular_line)
+    tracked = (TrackedLesion(id=lesion.id, voxels=lesion.voxels, calipers=calipers),)
+    measured = replace(prior, review=replace(prior.review, tracked=tracked))
+    assert carried(compare(measured, visit(off_px=3))) == [False, False]
+
+
+def test_a_missed_lesion_is_measured_and_its_growth_is_found(visit, sample):
+    grown, grown_mask = with_lesion_scaled(sample, MASS, 1.2)
+    true = grown_mask.sum() / MASS.sum() - 1
+    current = visit(grown, grown_mask)
+    for change in (compare(visit(), visit(grown, NOTHING)), compare(visit(mask=NOTHING), current)):
+        assert (change.category, change.volume_change) == ("progression", pytest.approx(true, abs=0.15))
+        assert [own.status for own in change.lesions] == ["matched"]
+    assert change.tracking_uid(current.lesions[0]) == current.lesions[0].id
+
+
+@pytest.mark.parametrize(("gain", "radius_mm"), [(1.25, 14), (1.8, 14)])
+def test_a_new_part_of_a_lesion_is_not_explained_away(visit, sample, gain, radius_mm):
+    voxels = np.argwhere(MASS)
+    edge = voxels.mean(axis=0) + (0, -0.6 * np.ptp(voxels[:, 1]), 0)
+    part = ball(sample, edge, radius_mm) & ~MASS
+    current = visit(replace(sample, pixels=sample.pixels * np.where(part, gain, 1)), MASS | part)
+    change = compare(visit(), current)
+    assert (carried(change), change.volume_change) == ([False, False], pytest.approx(part.sum() / MASS.sum(), abs=0.06))
+
+
+def test_nothing_is_carried_between_sequences_or_between_scans_that_differ(visit, sample):
+    assert carried(compare(visit(), visit(off_px=3, sequence="flair"))) == [False, False]
+    healthy = replace(sample, pixels=synthetic_head(tumour=False)[0])
+    gone = compare(visit(), visit(healthy, NOTHING))
+    assert (gone.category, carried(gone)) == ("complete response", [False, False])
+
+
+def test_what_the_reader_left_out_is_not_new_when_the_model_outlines_it_again(visit):
+    change = compare(visit(mask=NOTHING, by_reader=True), visit())
+    assert (change.category, [own.status for own in change.lesions]) == ("stable", ["outlined once"])
