@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from movements import ball, outlined, random_movement, sliced_anew, with_lesion_scaled
+from movements import ball, outlined, random_movement, slab, sliced_anew, with_lesion_scaled, with_lesion_spread
 from scipy import ndimage
 
 from brainmri_core.export.comparison import comparison_lines, comparison_rows
@@ -104,3 +104,45 @@ def test_nothing_is_carried_between_sequences_or_between_scans_that_differ(visit
 def test_what_the_reader_left_out_is_not_new_when_the_model_outlines_it_again(visit):
     change = compare(visit(mask=NOTHING, by_reader=True), visit())
     assert (change.category, [own.status for own in change.lesions]) == ("stable", ["outlined once"])
+
+
+def test_growth_by_infiltration_is_measured_by_the_outlines(visit, sample):
+    spread, mask = with_lesion_spread(sample, MASS, 3)
+    prior, current = visit(), visit(spread, mask)
+    assert carried(compare(prior, current)) == [False, False]
+
+
+def test_growth_somewhat_beyond_what_bending_finds_is_believed(visit, sample):
+    grown, mask = with_lesion_scaled(sample, MASS, 1.15)
+    assert carried(compare(visit(), visit(grown, mask, off_px=1))) == [False, False]
+
+
+def test_nothing_is_carried_where_the_scans_are_too_noisy_to_tell(visit, sample):
+    mottle = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=MASS.shape), (0.5, 2, 2))
+    noisy = replace(sample, pixels=sample.pixels * (1 + 0.2 * mottle / mottle.std()))
+    change = compare(visit(), visit(noisy, off_px=3))
+    assert (change.prior.alignment.is_trusted, carried(change)) == (True, [False, False])
+
+
+def test_a_faint_lesion_beside_strong_edges_comes_and_goes(visit, sample):
+    """The edges make the two scans correlate well there, whatever the lesion does."""
+    voxels = np.argwhere(MASS)
+    spot = ball(sample, voxels.mean(axis=0) + (0, -0.5 * np.ptp(voxels[:, 1]) - 6, 0), 6) & ~MASS
+    with_spot = visit(replace(sample, pixels=sample.pixels * np.where(spot, 1.3, 1)), spot, by_reader=True)
+    without = visit(mask=NOTHING)
+    assert [own.status for own in compare(without, with_spot).lesions] == ["new"]
+    assert [own.status for own in compare(with_spot, without).lesions] == ["gone"]
+
+
+def test_an_outline_that_a_slab_cuts_off_is_not_carried(visit, sample, sample_result):
+    last = np.flatnonzero(MASS.any(axis=(1, 2)))[-1]
+    cut = outlined(slab(sample, 0, last), MASS[:last], sample_result)
+    assert carried(compare(cut, visit(off_px=1))) == [False, False]
+
+
+def test_a_carried_target_is_judged_by_its_volume(visit):
+    def measures(change):
+        return [title for title in ("Sum of products", "Volume") if title in " ".join(change.assessment.arithmetic)]
+
+    assert measures(compare(visit(), visit())) == ["Sum of products", "Volume"]
+    assert measures(compare(visit(), visit(off_px=3))) == ["Volume"]
