@@ -178,6 +178,8 @@ class ComparePanel(QWidget):
             return
         if self._is_confirmed:
             self.follow_up.choose(lambda choices: replace(choices, confirmation=None))
+        elif comparison.current.carried:  # else signing off would change the figures that were confirmed
+            self._session.warn("First use the carried outline, or correct or sign off this scan's own.")
         elif not reviewer:
             self._session.warn("Type your name under Reviewer first.")
         else:

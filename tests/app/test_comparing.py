@@ -60,11 +60,16 @@ def test_an_outline_carried_from_the_prior_is_shown_and_becomes_the_scans_own_in
     assert (comparison.category, comparison.volume_change) == ("stable", pytest.approx(0, abs=0.03))
     assert "Carried outline" in [layer.title for layer in user.viewer.visible_panes[1].shown.layers]
     assert user.reading.lesions[0].volume_ml == models_ml
+    panel.confirm.click()
+    assert compared(user).confirmation is None
 
     panel.adopt.click()
     user.settle()
     assert user.reading.lesions[0].volume_ml == pytest.approx(comparison.prior.findings.lesions[0].volume_ml, rel=0.03)
     assert (compared(user).category, panel.adopt.isVisible()) == ("stable", False)
+    panel.confirm.click()
+    assert compared(user).confirmation.category == "stable"
+    user.session.undo()
     user.session.undo()
     user.settle()
     assert compared(user).current.carried and user.reading.lesions[0].volume_ml == models_ml

@@ -13,7 +13,7 @@ from .visits import CURRENT, PRIOR, Carried, Visit, volume_of
 
 NON_ENHANCING_SEQUENCES = ("flair", "t2")  # RANO reads the two as one
 _OTHER_PLANE_DEGREES = 30
-_NOTABLE = 0.25  # of a lesion's volume
+_NOTABLE = 0.15  # of a lesion's volume
 
 
 class Caveat(NamedTuple):
@@ -48,11 +48,34 @@ def on_one_scale(prior: Visit, current: Visit) -> bool:
     return first.series.pixels.shape[1:] == second.series.pixels.shape[1:]
 
 
-def carried_text(carried: Carried) -> str:
+def _lesion_and_source(carried: Carried) -> tuple[str, str]:
     numbers = " + ".join(str(lesion.number) for lesion in carried.lesions)
-    own = volume_text(volume_of(carried.instead_of)) if carried.instead_of else "nothing"
-    source = {CURRENT: "the current scan", PRIOR: "the prior"}.get(carried.source, carried.source)
-    return f"lesion {numbers} is measured on the outline carried from {source}; the model itself outlined {own}"
+    return f"lesion {numbers}", {CURRENT: "the current scan", PRIOR: "the prior"}.get(carried.source, carried.source)
+
+
+def _own_text(carried: Carried) -> str:
+    return volume_text(volume_of(carried.instead_of)) if carried.instead_of else "nothing"
+
+
+def carried_text(carried: Carried) -> str:
+    lesion, source = _lesion_and_source(carried)
+    return f"{lesion} is measured on the outline carried from {source}; the model itself outlined {_own_text(carried)}"
+
+
+def _carrying_caveats(visit: Visit) -> Iterator[Caveat]:
+    def is_notable(carried: Carried) -> bool:
+        return not np.isclose(volume_of(carried.instead_of), volume_of(carried.lesions), _NOTABLE)
+
+    for carried in visit.carried:
+        # A prior's small correction needs no check. The current scan's always differs from its own report.
+        if visit.name == CURRENT or is_notable(carried):
+            yield Caveat(f"{visit.name}: {carried_text(carried)}. The scans look alike there. Check the outline.")
+    for carried in filter(is_notable, visit.held_back):
+        lesion, source = _lesion_and_source(carried)
+        yield Caveat(
+            f"{visit.name}: the signed outline holds {_own_text(carried)} of {lesion}, where the one from {source} "
+            f"would hold {volume_text(volume_of(carried.lesions))}. The change may lie in the outlines alone."
+        )
 
 
 def caveats_of(visit: Visit) -> Iterator[Caveat]:
@@ -66,10 +89,7 @@ def caveats_of(visit: Visit) -> Iterator[Caveat]:
         yield Caveat(f"{name}: this method outlines a region on every slice, whether or not it is a lesion.")
     if not visit.is_reviewed and findings.lesions and findings.answer.doubt == "lesion":
         yield Caveat(f"{name}: the model is unsure of the lesion, so its outline may be far off. Check it.")
-    for carried in visit.carried:
-        # A prior's small correction needs no check. The current scan's always differs from its own report.
-        if visit.name == CURRENT or not np.isclose(volume_of(carried.instead_of), volume_of(carried.lesions), _NOTABLE):
-            yield Caveat(f"{name}: {carried_text(carried)}. The scans look alike there. Check the outline.")
+    yield from _carrying_caveats(visit)
     if cut_off := [str(lesion.number) for lesion in findings.lesions if lesion.cut_off]:
         which = f"lesion {cut_off[0]} is" if len(cut_off) == 1 else f"lesions {', '.join(cut_off)} are"
         yield Caveat(f"{name}: {which} cut off by the end of the slab, and may be larger.")

@@ -14,7 +14,7 @@ from .tracks import follow
 from .visits import Carried, Visit, volume_of
 
 _MOST_LESIONS = 6  # the largest; each takes a fit of its own
-_MOSTLY_MISSED = 0.5  # of the prior's volume
+_PARTLY_MISSED = 0.75  # of the prior's volume
 
 type Lesions = Sequence[Lesion]
 
@@ -23,12 +23,13 @@ def steadied(visits: Sequence[Visit], verdicts: Verdicts) -> list[Visit]:
     """A reader's outline leads. Without one, the current scan's does, so that its report has one set of figures."""
     *priors, current = visits
     usable = [prior for prior in priors if _can_share_outlines(prior, current)]
-    if usable and not current.is_reviewed:
+    if usable and not current.findings.outline.by_reviewer:
         leader = next((prior for prior in reversed(usable) if prior.is_reviewed), usable[-1])
-        pairs = [(before, now) for before, now in _pairs(leader, current) if _leads(leader, before, now)]
+        pairs = [(before, now) for before, now in _pairs(leader, current) if _leads(leader, current, before, now)]
         current = _with_carried(current, leader, pairs, verdicts)
     for place, prior in enumerate(priors):
-        if prior in usable and not prior.is_reviewed:
+        corrected_now = current.findings.outline.by_reviewer and not prior.findings.outline.by_reviewer
+        if prior in usable and (corrected_now or not prior.is_reviewed):
             given = {lesion.id for own in current.carried if own.source == prior.name for lesion in own.lesions}
             pairs = [(now, before) for before, now in _pairs(prior, current) if given.isdisjoint(own.id for own in now)]
             priors[place] = _with_carried(prior, current, pairs, verdicts)
@@ -52,10 +53,11 @@ def _pairs(prior: Visit, current: Visit) -> Iterator[tuple[Lesions, Lesions]]:
         yield before, now
 
 
-def _leads(prior: Visit, before: Lesions, now: Lesions) -> bool:
+def _leads(prior: Visit, current: Visit, before: Lesions, now: Lesions) -> bool:
     """The model misses part of a main lesion more often than it invents one."""
     is_main = any(lesion.number == 1 for lesion in before)
-    return prior.is_reviewed or (is_main and volume_of(now) < _MOSTLY_MISSED * volume_of(before))
+    partly_missed = is_main and volume_of(now) < _PARTLY_MISSED * volume_of(before)
+    return prior.is_reviewed or (partly_missed and not current.is_reviewed)
 
 
 def _with_carried(target: Visit, source: Visit, pairs: list[tuple[Lesions, Lesions]], verdicts: Verdicts) -> Visit:
@@ -77,6 +79,8 @@ def _with_carried(target: Visit, source: Visit, pairs: list[tuple[Lesions, Lesio
         carried.append(Carried(source=source.name, lesions=tuple(named), instead_of=tuple(own)))
     if not carried:
         return target
+    if target.is_reviewed:
+        return replace(target, held_back=tuple(carried))
     lesions.sort(key=lambda lesion: -(lesion.volume_ml or 0))
     findings = replace(target.findings, known_outline=_outline_of(lesions), known_lesions=lesions)
     return replace(target, findings=findings, carried=tuple(carried))

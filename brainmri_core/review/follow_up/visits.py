@@ -42,6 +42,7 @@ class Visit:
     own_findings: Findings  # as the study itself has them
     alignment: Alignment
     carried: tuple[Carried, ...] = ()
+    held_back: tuple[Carried, ...] = ()  # would be carried, had the model's outline not been signed off
 
     @property
     def info(self) -> StudyInfo:

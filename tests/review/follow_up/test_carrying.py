@@ -11,6 +11,9 @@ from brainmri_core.export.comparison import comparison_lines, comparison_rows
 from brainmri_core.measure.diameters import Calipers
 from brainmri_core.review.follow_up import compare
 from brainmri_core.review.identity import TrackedLesion
+from brainmri_core.review.sign_off import Signature
+from brainmri_core.review.signing import sign_offs_of
+from brainmri_core.review.study_findings import StudyFindings
 from brainmri_core.scan.resampling import resample_mask
 from brainmri_core.scan.sample import synthetic_head
 
@@ -40,7 +43,7 @@ def carried(comparison):
     return [bool(visit.carried) for visit in comparison.visits]
 
 
-@pytest.mark.parametrize(("off_px", "where"), [(3, [True, False]), (-2, [True, False]), (-6, [False, True])])
+@pytest.mark.parametrize(("off_px", "where"), [(3, [True, False]), (-2, [False, True]), (-6, [False, True])])
 def test_an_unchanged_scan_is_stable_however_the_model_outlines_it(visit, off_px, where):
     prior, current = visit(), visit(off_px=off_px)
     assert abs(current.lesions[0].volume_ml / prior.lesions[0].volume_ml - 1) > 0.2
@@ -63,6 +66,20 @@ def test_a_readers_outline_leads_and_is_never_replaced(visit):
     assert carried(compare(current, prior)) == [True, False]
     by_both = compare(prior, visit(off_px=3, by_reader=True))
     assert (by_both.category, carried(by_both)) == ("progression", [False, False])
+
+
+def signed(findings):
+    (record,) = sign_offs_of(StudyFindings.of(findings), Signature.now("A. Reader"), "glioma").values()
+    return replace(findings, review=findings.review.signed(record))
+
+
+def test_a_signed_outline_stands_and_is_flagged_where_the_scans_contradict_it(visit):
+    prior, current = signed(visit()), visit(off_px=3)
+    assert carried(compare(prior, current)) == [False, True]
+    for change in (compare(prior, signed(current)), compare(prior, visit(off_px=3, by_reader=True))):
+        assert (change.category, carried(change)) == ("progression", [False, False])
+        assert "may lie in the outlines alone" in change.flags[0]
+    assert compare(prior, signed(visit())).flags == []
 
 
 def test_a_readers_calipers_are_never_replaced(visit):
