@@ -64,6 +64,13 @@ def wanted(entries):
     return [entry for entry in entries if not EXCLUDED_FILES.search(Path(entry[0]).as_posix())]
 
 
+def with_pythons_own_libraries(binaries):
+    """Where Python brings a library that the system has too, Qt's need may have put the system's older one in."""
+    for name, source, kind in binaries:
+        own = Path(sys.base_prefix, "lib", name)
+        yield name, str(own) if kind == "BINARY" and own.is_file() else source, kind
+
+
 analysis = Analysis(
     [str(HERE / "start.py")],
     pathex=[str(PACKAGES)],
@@ -96,4 +103,4 @@ def program(name, console):
 programs = [program("brainmri", console=True)]
 if sys.platform == "win32":  # there, a program either has a console window or cannot print
     programs.append(program("brainmri-viewer", console=False))
-COLLECT(*programs, wanted(analysis.binaries), wanted(analysis.datas), name="brainmri")
+COLLECT(*programs, wanted(with_pythons_own_libraries(analysis.binaries)), wanted(analysis.datas), name="brainmri")
