@@ -19,7 +19,7 @@ from .visits import CURRENT, Visit
 
 _MARGIN_MM = 12.0
 _SURROUNDINGS_MM = 4.0
-_LAYERS = (-0.25, 0.25)  # where a slice is sampled, in its own thickness
+_LAYERS, _THIN_MM = (-0.25, 0.25), 2.0  # where a slice that is not thin is sampled, in its own thickness
 _LEAST_IN_VIEW = 0.9
 _LEAST_LIKENESS = 0.95  # below it, the growth of a faint lesion is lost in the scans' noise
 # Tissue has changed where the scans differ by this many times their median difference, or their least one.
@@ -30,7 +30,7 @@ _MOST_CHANGED = 0.2
 _MOST_CHANGED_IF_MISSED, _LEAST_LIKENESS_IF_LOST = 0.05, 0.85
 _LEAST_SLACK, _PRODUCT_SLACK = 0.04, 0.1  # logarithms of ratios: outlines that differ by less both stand
 
-Verdicts = dict[Hashable, list[Lesion]]  # those already reached, as a fit takes some tenths of a second
+type Rulings = dict[Hashable, list[Lesion]]  # those already reached, as a fit takes some tenths of a second
 
 
 class _LogSizes(NamedTuple):
@@ -77,8 +77,12 @@ class Carriage:
         return _share_inside(outline, self.source.findings.series, self._deformation.in_moving(points_mm))
 
     @cached_property
+    def _shares_on_grid(self) -> Array:
+        return self._share_carried_to(self._deformation.points_mm)
+
+    @cached_property
     def _on_grid(self) -> Mask:
-        return self._share_carried_to(self._deformation.points_mm) > 0.5
+        return self._shares_on_grid > 0.5
 
     @cached_property
     def _voxels(self) -> Voxels:
@@ -92,7 +96,9 @@ class Carriage:
             return Voxels()
         in_plane_mm = np.tensordot(series.affine[:3, 1:3], np.mgrid[first[1] : stop[1], first[2] : stop[2]], 1)
         origins_mm = series.origins_mm[first[0] : stop[0], :, None, None]
-        layers = [np.reshape(depth * series.affine[:3, 0], (3, 1, 1)) + in_plane_mm for depth in _LAYERS]
+        step_mm = series.affine[:3, 0]
+        depths = _LAYERS if np.linalg.norm(step_mm) > _THIN_MM else (0,)
+        layers = [np.reshape(depth * step_mm, (3, 1, 1)) + in_plane_mm for depth in depths]
         shares = np.stack([sum(self._share_carried_to(origin + layer) for layer in layers) for origin in origins_mm])
         # A cut at one half would shave a small lesion between thick slices. This one keeps its volume.
         region = np.zeros(shares.size, bool)
@@ -112,7 +118,7 @@ class Carriage:
 
     @cached_property
     def _likeness(self) -> float:
-        """The scans' correlation around the lesion. It is 0 where one of them does not reach all of it."""
+        """The scans' correlation around the lesion. It is 0 where one of them does not reach nearly all of it."""
         fit, near = self._deformation, self._near & self._deformation.in_both
         if not self._on_grid.any() or fit.in_both[self._on_grid | self._own_on_grid].mean() < _LEAST_IN_VIEW:
             return 0.0
@@ -132,12 +138,13 @@ class Carriage:
         changed = fit.in_both & (differences > _UNUSUAL * usual + _EDGE_PLAY_MM * slopes)
         return float(changed[disputed].mean()) if disputed.any() else 0.0
 
-    def _contradicts_own(self, pieces: Sequence[Lesion]) -> bool:
+    def _contradicts_own(self) -> bool:
         """Whether the target's own outline has a size that the two scans do not bear out."""
         if not self.own:
             return True
-        before, own, carried = (_log_sizes(side) for side in (self.lesions, self.own, pieces))
-        growth, slack = carried.volume - before.volume, _LEAST_SLACK + 1 - self._likeness
+        before, own = _log_sizes(self.lesions), _log_sizes(self.own)
+        carried_ml = self._shares_on_grid.sum() * self._deformation.voxel_mm**3 / 1000
+        growth, slack = float(np.log(carried_ml)) - before.volume, _LEAST_SLACK + 1 - self._likeness
         # Bending follows a lesion that pushes, but can miss half of a growth by infiltration.
         least, most = sorted([0.8 * growth, 2 * growth])
         volume_fits = least - slack <= own.volume - before.volume <= most + slack
@@ -152,17 +159,16 @@ class Carriage:
         return self._likeness >= least and self._changed_share <= _MOST_CHANGED_IF_MISSED
 
     def _judged(self) -> list[Lesion]:
-        if not self._scans_show_the_same():
+        if not (self._scans_show_the_same() and self._contradicts_own()):
             return []
-        pieces = find_lesions(self.target.findings.grid, self._voxels, segments={}, pointed_at=Voxels())
-        return pieces if pieces and self._contradicts_own(pieces) else []
+        return find_lesions(self.target.findings.grid, self._voxels, segments={}, pointed_at=Voxels())
 
-    def overruling(self, verdicts: Verdicts) -> list[Lesion]:
+    def overruling(self, rulings: Rulings) -> list[Lesion]:
         """The carried outline as it measures on the target's grid, if it is to be used there; else nothing."""
         key = tuple(
             (visit.findings.series.fingerprint, visit.alignment.matrix.tobytes(), *(own.voxels for own in lesions))
             for visit, lesions in ((self.source, self.lesions), (self.target, self.own))
         )
-        if key not in verdicts:
-            verdicts[key] = self._judged()
-        return verdicts[key]
+        if key not in rulings:
+            rulings[key] = self._judged()
+        return rulings[key]

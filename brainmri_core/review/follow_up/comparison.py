@@ -14,7 +14,7 @@ from ..findings import Findings
 from ..sign_off import Signature
 from . import rano
 from .alignment import Aligned, Alignment, align
-from .carrying import Verdicts
+from .carrying import Rulings
 from .caveats import (
     NON_ENHANCING_SEQUENCES,
     Caveat,
@@ -300,11 +300,11 @@ def compare_course(
     current: Findings,
     shown: int,
     find_alignment: Callable[[Series, Series], Alignment] = align,
-    verdicts: Verdicts | None = None,
+    rulings: Rulings | None = None,
 ) -> Comparison:
     """As `compare`, with the changes given from any one of the priors.
 
-    `find_alignment` may remember its answers, and `verdicts` keeps those on carried outlines for the next call.
+    `find_alignment` may remember its answers, and `rulings` keeps those on carried outlines for the next call.
     """
     by_reader = Choices.of(current.review).alignments
     visits = []
@@ -317,5 +317,5 @@ def compare_course(
         visits.append(Visit(name=name, findings=findings, own_findings=findings, alignment=alignment))
     in_place = Alignment(np.eye(4), Aligned.WELL)
     visits.append(Visit(name=CURRENT, findings=current, own_findings=current, alignment=in_place))
-    visits = steadied(visits, {} if verdicts is None else verdicts)
+    visits = steadied(visits, {} if rulings is None else rulings)
     return Comparison(visits=tuple(visits), prior=visits[shown], lineage=follow(visits))

@@ -15,7 +15,7 @@ from ..findings import Findings
 from ..open_case import OpenCase
 from ..open_series import OpenSeries
 from .alignment import Alignment, align
-from .carrying import Verdicts
+from .carrying import Rulings
 from .choices import Choices
 from .comparison import Comparison, compare_course
 from .pairing import closest_series, series_to_compare
@@ -42,7 +42,7 @@ class Priors:
         self._opened: dict[Case, OpenCase] = {}
         self._found_again: list[Case] = []  # paired studies that are not on the worklist
         self._alignments: dict[tuple[str, str], Alignment] = {}
-        self._verdicts: Verdicts = {}
+        self._rulings: Rulings = {}
 
     @property
     def paired(self) -> dict[str, str]:
@@ -104,7 +104,7 @@ class Priors:
             raise UserError("The prior study cannot be read. Open it to see why.")
         chosen = Choices.of(current.review).prior
         place = list(priors).index(chosen) if chosen in priors else len(priors) - 1
-        comparison = compare_course(list(priors.values()), current, place, self._aligned, self._verdicts)
+        comparison = compare_course(list(priors.values()), current, place, self._aligned, self._rulings)
         return replace(comparison, unavailable_priors=unavailable)
 
     def compare_for_report(self, cases: Sequence[Case], progress: Progress = no_progress) -> Comparison | None:

@@ -8,7 +8,7 @@ from ...scan.segments import TUMOUR, standard_segment
 from ...segment.voxels import Voxels
 from ..editing import Edit, Editor, in_turn
 from ..outline import MODEL, Author, Outline
-from .carrying import Carriage, Verdicts
+from .carrying import Carriage, Rulings
 from .caveats import sequences_clash
 from .tracks import follow
 from .visits import Carried, Visit, volume_of
@@ -19,20 +19,20 @@ _PARTLY_MISSED = 0.75  # of the prior's volume
 type Lesions = Sequence[Lesion]
 
 
-def steadied(visits: Sequence[Visit], verdicts: Verdicts) -> list[Visit]:
+def steadied(visits: Sequence[Visit], rulings: Rulings) -> list[Visit]:
     """A reader's outline leads. Without one, the current scan's does, so that its report has one set of figures."""
     *priors, current = visits
     usable = [prior for prior in priors if _can_share_outlines(prior, current)]
     if usable and not current.findings.outline.by_reviewer:
         leader = next((prior for prior in reversed(usable) if prior.is_reviewed), usable[-1])
         pairs = [(before, now) for before, now in _pairs(leader, current) if _leads(leader, current, before, now)]
-        current = _with_carried(current, leader, pairs, verdicts)
+        current = _with_carried(current, leader, pairs, rulings)
     for place, prior in enumerate(priors):
         corrected_now = current.findings.outline.by_reviewer and not prior.findings.outline.by_reviewer
         if prior in usable and (corrected_now or not prior.is_reviewed):
             given = {lesion.id for own in current.carried if own.source == prior.name for lesion in own.lesions}
             pairs = [(now, before) for before, now in _pairs(prior, current) if given.isdisjoint(own.id for own in now)]
-            priors[place] = _with_carried(prior, current, pairs, verdicts)
+            priors[place] = _with_carried(prior, current, pairs, rulings)
     return [*priors, current]
 
 
@@ -60,14 +60,14 @@ def _leads(prior: Visit, current: Visit, before: Lesions, now: Lesions) -> bool:
     return prior.is_reviewed or (partly_missed and not current.is_reviewed)
 
 
-def _with_carried(target: Visit, source: Visit, pairs: list[tuple[Lesions, Lesions]], verdicts: Verdicts) -> Visit:
+def _with_carried(target: Visit, source: Visit, pairs: list[tuple[Lesions, Lesions]], rulings: Rulings) -> Visit:
     """Each pair is the source's lesions and the target's."""
     lesions, carried = list(target.findings.lesions), []
     last_number = len(lesions)
     for theirs, own in pairs:
         if not theirs or any(lesion.cut_off for lesion in theirs) or any(lesion.calipers_by_reader for lesion in own):
             continue
-        pieces = Carriage(source=source, target=target, lesions=theirs, own=own).overruling(verdicts)
+        pieces = Carriage(source=source, target=target, lesions=theirs, own=own).overruling(rulings)
         others = [lesion for lesion in lesions if lesion not in own]
         if not pieces or any(piece.voxels & other.voxels for piece in pieces for other in others):
             continue
