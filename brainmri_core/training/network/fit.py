@@ -2,6 +2,7 @@
 
 import logging
 import math
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -85,10 +86,17 @@ def fit(
         for name, part in parts.items():
             part.load_state_dict(saved[name])
     long_run = steps > LONG_RUN_STEPS
-    # Without hardware for it, bfloat16 is many times slower than float32.
-    half = device.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
+    half = device.type == "cuda"  # on processors, even one with instructions for it, bfloat16 was the slower
     numbers = range(done + 1, steps + 1)
-    stream = DataLoader(_Steps(batches, steps), None, sampler=numbers, num_workers=int(long_run), collate_fn=_as_it_is)
+    stream = DataLoader(
+        _Steps(batches, steps),
+        None,
+        sampler=numbers,
+        num_workers=int(long_run),
+        collate_fn=_as_it_is,
+        # A forked worker shares the stored slices. Any other kind gets a copy of some gigabytes.
+        multiprocessing_context="fork" if long_run and sys.platform == "linux" else None,
+    )
     recent: list[dict[str, Tensor]] = []
     for step, batch in zip(numbers, stream, strict=True):
         for name, group in zip(trained, optimiser.param_groups, strict=True):

@@ -32,7 +32,7 @@ class Sample:
     drawn: Drawn
     natural_zoom: float = 1.0  # at which it is as large as in its series: under 1 at the ends of the head
 
-    def remapped(self, columns: Array, rows: Array) -> "Sample":
+    def remapped(self, columns: Array, rows: Array) -> Sample:
         """Each new pixel takes its value from (rows, columns)."""
 
         def remap_mask(mask: Mask) -> Mask:
