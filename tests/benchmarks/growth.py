@@ -56,7 +56,7 @@ def ratios(prior, current):
     return compared, now / before if before else 0.0, change.category
 
 
-def main(seed=0):
+def main(seed=2):
     random, slices_mm, warps = np.random.default_rng(seed), cycle(SLICES_MM), cycle(RATIOS)
     outcomes = defaultdict(list)
     print(
