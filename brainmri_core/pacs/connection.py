@@ -16,6 +16,7 @@ from typing import Any
 from pydicom import Dataset
 from pynetdicom import AE, _config, build_context, build_role, evt
 from pynetdicom.association import Association
+from pynetdicom.dimse import DIMSEServiceProvider
 from pynetdicom.pdu import A_ASSOCIATE_AC, A_ASSOCIATE_RJ, P_DATA_TF
 from pynetdicom.presentation import PresentationContext
 from pynetdicom.transport import T_CONNECT, AddressInformation, AssociationSocket
@@ -208,6 +209,16 @@ def cut_off(opened: socket.socket) -> None:
         socket.socket.shutdown(opened, socket.SHUT_RDWR)
 
 
+class _AnswersForTheCaller(DIMSEServiceProvider):
+    """Only a call that waits for an answer gets one.
+
+    pynetdicom's background thread polls for messages too. On a busy machine it can pause too late, and drop the answer.
+    """
+
+    def get_msg(self, block: bool = False) -> Any:
+        return super().get_msg(block=True) if block else (None, None)
+
+
 class _Caller(AE):
     """An application entity that uses a socket which is connected already."""
 
@@ -219,6 +230,7 @@ class _Caller(AE):
 
     def _create_socket(self, assoc: Association, address: AddressInformation, tls_args: Any) -> AssociationSocket:
         self._association = assoc
+        assoc.dimse = _AnswersForTheCaller(assoc)
         return _ConnectedSocket(assoc, address, self._opened)
 
     def hang_up(self) -> None:
@@ -227,7 +239,7 @@ class _Caller(AE):
             association.dul.kill_dul()
             association.kill()
             if association.is_alive():
-                association.join()  # or its thread could take the message below
+                association.join()
             association.dimse.msg_queue.put((None, None))  # ends a call that still waits for an answer
         self._opened.close()
 

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pydicom
 from archives import drop_connection
+from pynetdicom.dimse import DIMSEServiceProvider
 
 from brainmri_core.pacs.send import Outcome, send_files
 
@@ -46,3 +47,17 @@ def test_a_file_without_an_answer_is_not_called_stored(archive, files):
         receipts = fail_at_the_second(how)
         assert [receipt.outcome for receipt in receipts] == [Outcome.STORED, Outcome.UNCONFIRMED, Outcome.NOT_SENT]
         assert cause in receipts[1].reason
+
+
+def test_an_answer_is_not_lost_to_a_background_thread_that_pauses_late(archive, files, monkeypatch):
+    send = DIMSEServiceProvider.send_msg
+
+    def send_and_poll(dimse, *message):
+        send(dimse, *message)
+        if dimse.assoc.is_requestor:
+            dimse.msg_queue.put(dimse.msg_queue.get(timeout=30))  # the answer has come
+            dimse.get_msg(block=False)
+
+    monkeypatch.setattr(DIMSEServiceProvider, "send_msg", send_and_poll)
+    receipts = send_files(replace(archive.server, timeout_s=5), files[:2])
+    assert [receipt.outcome for receipt in receipts] == [Outcome.STORED] * 2
