@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Array, Mask, percentiles
 from ..review.follow_up import Comparison, LesionChange
 from ..review.follow_up.alignment import Aligned
-from ..review.follow_up.visits import Visit
+from ..review.follow_up.visits import Visit, voxels_of
 from ..review.follow_up.wording import when_text
 from ..scan.registration.movements import moved
 from ..scan.resampling import resample_mask, resample_slice
@@ -46,7 +46,7 @@ class PriorView:
         """The prior's lesions on the current scan's grid. For the eye only: nothing is measured on it."""
         if not self.is_aligned:
             return Voxels()
-        lesions = Voxels.union(lesion.voxels for lesion in self.comparison.prior.findings.lesions)
+        lesions = voxels_of(self.comparison.prior.findings.lesions)
         return Voxels.of(
             resample_mask(lesions.dense(self._prior.pixels.shape), self._prior, self._current, self._matrix)
         )
@@ -141,7 +141,7 @@ class PriorView:
         """A scene of the current scan, titled and with the prior's outline over it."""
         layers = (*scene.layers, self._outline_layer(index, dashed=True)) if self.is_aligned else scene.layers
         for carried in self.comparison.current.carried:
-            mask = Voxels.union(own.voxels for own in carried.lesions).plane(0, index, self._current.pixels.shape)
+            mask = carried.voxels.plane(0, index, self._current.pixels.shape)
             layers += (Layer(mask=mask, colour=_CARRIED_COLOUR, filled=False, title="Carried outline"),)
         return replace(scene, title=self._title(self.comparison.current, identity), layers=layers)
 

@@ -15,7 +15,7 @@ from ...scan.registration.movements import moved
 from ...scan.resampling import voxels_at
 from ...scan.series import Series
 from ...segment.voxels import Voxels
-from .visits import CURRENT, Visit
+from .visits import CURRENT, Visit, volume_of, voxels_of
 
 _MARGIN_MM = 12.0
 _SURROUNDINGS_MM = 4.0
@@ -39,7 +39,7 @@ class _LogSizes(NamedTuple):
 
 
 def _log_sizes(lesions: Sequence[Lesion]) -> _LogSizes:
-    sizes = np.sum([(lesion.volume_ml or 0, lesion.diameter_product) for lesion in lesions], axis=0)
+    sizes = np.array([volume_of(lesions), sum(lesion.diameter_product for lesion in lesions)])
     return _LogSizes(*np.log(sizes + 1e-6).tolist())
 
 
@@ -72,9 +72,12 @@ class Carriage:
             points_mm.max(axis=1) + _MARGIN_MM,
         )
 
+    @cached_property
+    def _source_outline(self) -> Voxels:
+        return voxels_of(self.lesions)
+
     def _share_carried_to(self, points_mm: Array) -> Array:
-        outline = Voxels.union(lesion.voxels for lesion in self.lesions)
-        return _share_inside(outline, self.source.findings.series, self._deformation.in_moving(points_mm))
+        return _share_inside(self._source_outline, self.source.findings.series, self._deformation.in_moving(points_mm))
 
     @cached_property
     def _shares_on_grid(self) -> Array:
@@ -107,8 +110,7 @@ class Carriage:
 
     @cached_property
     def _own_on_grid(self) -> Mask:
-        outline = Voxels.union(lesion.voxels for lesion in self.own)
-        return _share_inside(outline, self.target.findings.series, self._deformation.points_mm) > 0.5
+        return _share_inside(voxels_of(self.own), self.target.findings.series, self._deformation.points_mm) > 0.5
 
     @cached_property
     def _near(self) -> Mask:

@@ -5,13 +5,12 @@ from dataclasses import replace
 
 from ...measure.lesions import Lesion
 from ...scan.segments import TUMOUR, standard_segment
-from ...segment.voxels import Voxels
 from ..editing import Edit, Editor, in_turn
 from ..outline import MODEL, Author, Outline
 from .carrying import Carriage, Rulings
 from .caveats import sequences_clash
 from .tracks import follow
-from .visits import Carried, Visit, volume_of
+from .visits import Carried, Visit, volume_of, voxels_of
 
 _MOST_LESIONS = 6  # the largest; each takes a fit of its own
 _PARTLY_MISSED = 0.75  # of the prior's volume
@@ -86,12 +85,8 @@ def _with_carried(target: Visit, source: Visit, pairs: list[tuple[Lesions, Lesio
     return replace(target, findings=findings, carried=tuple(carried))
 
 
-def _voxels(lesions: Lesions) -> Voxels:
-    return Voxels.union(lesion.voxels for lesion in lesions)
-
-
 def _outline_of(lesions: Lesions) -> Outline:
-    return Outline((standard_segment(TUMOUR, "model"),), {TUMOUR: _voxels(lesions)}, (MODEL,))
+    return Outline((standard_segment(TUMOUR, "model"),), {TUMOUR: voxels_of(lesions)}, (MODEL,))
 
 
 def adoption(visit: Visit) -> Edit:
@@ -99,6 +94,6 @@ def adoption(visit: Visit) -> Edit:
     own = visit.own_findings
     editor = Editor(series=own.series, sequence=own.sequence, outline=own.outline, review=own.review)
     return in_turn(
-        editor.replace(_voxels(carried.instead_of), _voxels(carried.lesions), Author("copied", "the prior"))
+        editor.replace(voxels_of(carried.instead_of), carried.voxels, Author("copied", "the prior"))
         for carried in visit.carried
     )

@@ -11,6 +11,7 @@ from ...arrays import Array, Mask
 from ...measure.lesions import Lesion
 from ...scan.registration.movements import moved
 from ...scan.study_info import StudyInfo
+from ...segment.voxels import Voxels
 from ..cases import case_code
 from ..findings import Findings
 from .alignment import Alignment
@@ -18,6 +19,10 @@ from .choices import Choices
 
 CURRENT, PRIOR = "Current", "Prior"
 _SAMPLED_VOXELS = 3000
+
+
+def voxels_of(lesions: Iterable[Lesion]) -> Voxels:
+    return Voxels.union(lesion.voxels for lesion in lesions)
 
 
 def volume_of(lesions: Iterable[Lesion]) -> float:
@@ -31,6 +36,10 @@ class Carried:
     source: str  # that visit's name
     lesions: tuple[Lesion, ...]
     instead_of: tuple[Lesion, ...]  # none where the model missed it
+
+    @cached_property
+    def voxels(self) -> Voxels:
+        return voxels_of(self.lesions)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

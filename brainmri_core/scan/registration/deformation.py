@@ -1,6 +1,7 @@
 """Bending a part of one scan onto another, once the two are rigidly aligned."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import scipy
@@ -32,7 +33,7 @@ class Deformation:
     def voxel_mm(self) -> float:
         return float(self.affine[0, 0])
 
-    @property
+    @cached_property
     def points_mm(self) -> Array:
         return moved(self.affine, np.indices(self.fixed.shape, np.float32))
 
